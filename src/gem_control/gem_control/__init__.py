@@ -1,0 +1,1 @@
+"""Task phases, action composition, IK, PID and limits."""

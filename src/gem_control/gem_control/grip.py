@@ -1,0 +1,42 @@
+"""Tells from the finger positions whether the gripper has hold of something."""
+
+from collections import deque
+
+from gem_core.cell import Gripper
+from gem_core.values import Joints
+
+CLOSE = 0.01  # A command below this means close on the object.
+SQUEEZE = 0.003  # The fingers must be at least this far short of their command.
+STALL_TIME = 0.04
+REACTION = 0.05  # After the arm's lag, the time that the fingers get to start moving.
+
+
+class Grip:
+    """Fingers that are told to close, and stand still short of closed, are holding."""
+
+    def __init__(self, gripper: Gripper, lag: float) -> None:
+        self.gripping = False
+        self.holding = False
+        self._still = 0.25 * gripper.speed
+        self._delay = lag + REACTION
+        self._since = 0.0
+        self._recent: deque[Joints] = deque()
+
+    def update(self, now: float, joints: Joints, commanded: float) -> None:
+        """Take the newest joint state and the command in force."""
+        if not self._recent or joints.stamp > self._recent[-1].stamp:
+            self._recent.append(joints)
+        while len(self._recent) > 1 and self._recent[1].stamp <= joints.stamp - STALL_TIME:
+            self._recent.popleft()
+        if not self.gripping:
+            self._since = now
+        self.gripping = commanded < CLOSE
+        before = self._recent[0]
+        stalled = abs(joints.opening - before.opening) < self._still * (joints.stamp - before.stamp)
+        stalled &= joints.stamp - self._since > self._delay
+        self.holding = self.gripping and joints.opening > SQUEEZE and (self.holding or stalled)
+
+    def forget_time(self) -> None:
+        """Keep the hold through a reset of the clock."""
+        self._recent.clear()
+        self._since = float("-inf")

@@ -1,0 +1,195 @@
+"""The phases of a job: wait, approach, interact, deliver, release, and the retreat from any of them."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gem_control.composition import combined_goal, tracking_goal
+from gem_control.grip import Grip
+from gem_control.reference import Goal, Reference
+from gem_control.targets import Targets
+from gem_core.cell import Cell
+from gem_core.kinematics import Kinematics
+from gem_core.reach import Reach
+from gem_core.values import NO_TARGET, ActionChunk, Array, Outcome, Phase, Status, Track, Tracks
+
+STABLE_DISTANCE = 0.015
+STABLE_SPEED = 0.1
+ATTEMPT_TIME = 5.0
+ARRIVED = 0.02
+RELEASE_TIME = 0.35
+LEAVE_TIME = 0.15  # An attempt with no hold yet ends this long before the target leaves reach.
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What one step knows. `fault` names an input that cannot be trusted."""
+
+    now: float
+    reference: Reference
+    tracks: Tracks
+    chunk: ActionChunk | None
+    grip: Grip
+    fault: str
+
+
+class Sequence:
+    """Turns each situation into a goal. `working` says whether there is a job."""
+
+    def __init__(self, cell: Cell, kinematics: Kinematics, tracking_action: bool) -> None:
+        self._cell = cell
+        self._kinematics = kinematics
+        self._tracking_action = tracking_action
+        self._targets = Targets(Reach(cell))
+        self.working = False
+        self.phase = Phase.IDLE
+        self.target_id = NO_TARGET
+        self.attempt = 0
+        self.outcomes: list[Outcome] = []
+        self._since = 0.0
+        self._goal = self._at(cell.ready, cell.gripper.stroke)
+        self._start = np.zeros(3)  # The anchor when the interaction began.
+        self._checked = -math.inf
+        self._steps = {
+            Phase.IDLE: self._rest,
+            Phase.FAULT: self._rest,
+            Phase.WAIT: self._wait,
+            Phase.APPROACH: self._approach,
+            Phase.INTERACT: self._interact,
+            Phase.DELIVER: self._deliver,
+            Phase.RELEASE: self._release,
+            Phase.RETREAT: self._retreat,
+        }
+
+    def step(self, seen: Situation) -> Goal:
+        """The goal for this control period."""
+        # A cancelled job still delivers what is in hand.
+        cancelled = not self.working and not seen.grip.holding and self.phase != Phase.RELEASE
+        if (seen.fault or cancelled) and self.phase not in (Phase.IDLE, Phase.FAULT, Phase.RETREAT):
+            self._enter(Phase.RETREAT, seen)
+        if self.working and seen.tracks.stamp != self._checked:
+            self._checked = seen.tracks.stamp
+            others = tuple(t for t in seen.tracks.tracks if t.id != self.target_id or not seen.grip.gripping)
+            for track_id, reason in self._targets.passed(replace(seen.tracks, tracks=others), seen.now):
+                self.outcomes.append(Outcome(seen.now, track_id, False, reason))
+        self._goal = self._steps[self.phase](seen, self._goal) or self._goal
+        return self._goal
+
+    def rest_at(self, pose: Array, opening: float) -> None:
+        """Stand where the arm was found."""
+        self._goal = Goal(pose, opening)
+
+    def _enter(self, phase: Phase, seen: Situation) -> None:
+        self.phase, self._since = phase, seen.now
+
+    def _at(self, point: tuple[float, float, float], opening: float) -> Goal:
+        return Goal(np.array([*point, 0, 0, self._kinematics.home_yaw]), opening)
+
+    def _rest(self, seen: Situation, last: Goal) -> Goal:
+        if seen.fault:
+            self._enter(Phase.FAULT if self.working else Phase.IDLE, seen)
+        elif seen.grip.holding:
+            self._enter(Phase.DELIVER if self.working else Phase.IDLE, seen)
+        elif self.working:
+            self._enter(Phase.RETREAT, seen)  # Up first, wherever the arm was left.
+        else:
+            self._enter(Phase.IDLE, seen)
+        return Goal(last.pose, last.opening)
+
+    def _wait(self, seen: Situation, last: Goal) -> Goal:
+        track = self._targets.choose(seen.tracks, seen.now)
+        self.target_id = track.id if track else NO_TARGET
+        if track:
+            self.attempt += 1
+            self._enter(Phase.APPROACH, seen)
+            return last
+        return self._at(self._cell.ready, self._cell.gripper.stroke)
+
+    def _target(self, seen: Situation) -> Track | None:
+        """The target's track, while going on with it makes sense."""
+        track = seen.tracks.find(self.target_id)
+        if track and (seen.grip.holding or self._targets.window(track, seen.now)[1] > LEAVE_TIME):
+            return track
+        self._enter(Phase.RETREAT, seen)
+        return None
+
+    def _approach(self, seen: Situation, last: Goal) -> Goal | None:
+        if not (track := self._target(seen)):
+            return None
+        control, reference = self._cell.control, seen.reference
+        effect = seen.now + control.arm_lag
+        goal = tracking_goal(self._kinematics, track, effect, self._cell.gripper.stroke)
+        error = goal.pose[:3] - reference.pose[:3]
+        if math.hypot(*error[:2]) > 2 * STABLE_DISTANCE:  # Pass over taller neighbours.
+            goal.pose[2] = max(other.position[2] for other in seen.tracks.tracks) + control.hover
+        elif abs(error).max() < STABLE_DISTANCE and abs(goal.velocity - reference.rate[:3]).max() < STABLE_SPEED:
+            self._targets.attempted(track.id)
+            self._start = track.at(effect)[0]
+            self._enter(Phase.INTERACT, seen)
+        return goal
+
+    def _interact(self, seen: Situation, last: Goal) -> Goal | None:
+        if not (track := self._target(seen)):
+            return None
+        chunk, effect = seen.chunk, seen.now + self._cell.control.arm_lag
+        if seen.now - self._since > ATTEMPT_TIME:
+            self._enter(Phase.DELIVER if seen.grip.holding else Phase.RETREAT, seen)
+            return None
+        if not chunk or (chunk.target_id, chunk.attempt) != (track.id, self.attempt):
+            return tracking_goal(self._kinematics, track, effect, last.opening)
+        if self._tracking_action:
+            goal = combined_goal(self._kinematics, track, chunk, seen.now, effect)
+        else:
+            goal = combined_goal(self._kinematics, None, replace(chunk, anchor=self._start), seen.now, effect)
+        if goal is None or chunk.status == Status.FAILED:
+            self._enter(Phase.RETREAT, seen)
+            return None
+        if chunk.status == Status.DONE and seen.grip.holding:
+            self._enter(Phase.DELIVER, seen)
+        return goal
+
+    def _deliver(self, seen: Situation, last: Goal) -> Goal:
+        pose = seen.reference.pose
+        goal = self._at(self._cell.bin, 0.0)
+        goal.pose[3:] = last.pose[3:]  # Turning would only swing the object.
+        if not seen.grip.holding:
+            self._finish(seen, False, "dropped on the way")
+            self._enter(Phase.RETREAT, seen)
+        elif abs(goal.pose[:3] - pose[:3]).max() < ARRIVED:
+            self._enter(Phase.RELEASE, seen)
+        elif pose[2] < min(self._cell.control.hover, goal.pose[2] - ARRIVED):
+            goal.pose[:2] = pose[:2]
+        return goal
+
+    def _release(self, seen: Situation, last: Goal) -> Goal:
+        if seen.now - self._since > RELEASE_TIME:
+            self._finish(seen, True, "delivered")
+            self._enter(Phase.RETREAT, seen)
+        return Goal(last.pose, self._cell.gripper.stroke)
+
+    def _finish(self, seen: Situation, delivered: bool, reason: str) -> None:
+        self.outcomes.append(Outcome(seen.now, self.target_id, delivered, reason))
+        self._targets.finish(self.target_id)
+        self.target_id = NO_TARGET
+
+    def _retreat(self, seen: Situation, last: Goal) -> Goal:
+        """Stopping dead over a running belt is a collision: go along with it until the tool is clear."""
+        reference, cell = seen.reference, self._cell
+        clear = min(cell.ready[2], cell.bin[2])
+        if self.working and not seen.fault and not seen.grip.holding:
+            # The scene is known, so clear of what is in it will do.
+            tops = [track.position[2] + cell.control.hover for track in seen.tracks.tracks]
+            clear = min(clear, max(tops, default=clear))
+        pose: Array = reference.pose.copy()
+        opening = 0.0 if seen.grip.holding else cell.gripper.stroke
+        if pose[2] < clear - ARRIVED:
+            pose[2] = clear
+            return Goal(pose, opening, last.velocity)
+        pose[:3] += reference.rate[:3] * np.abs(reference.rate[:3]) / (2 * cell.control.acceleration)
+        pose[2] = max(pose[2], clear)
+        if seen.fault or not self.working:
+            self._enter(Phase.FAULT if seen.fault else Phase.IDLE, seen)
+        else:
+            self._enter(Phase.DELIVER if seen.grip.holding else Phase.WAIT, seen)
+        return Goal(pose, opening)

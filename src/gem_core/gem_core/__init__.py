@@ -1,0 +1,1 @@
+"""Cell configuration, kinematics and the value types that the stages exchange."""

@@ -1,0 +1,76 @@
+"""Forward kinematics of a cell's arm, in the belt frame."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from gem_core.cell import Cell
+from gem_core.geometry import matrix_to_pose, wrap
+from gem_core.values import Array
+
+
+class Kinematics:
+    """The chain from the belt frame to the tool frame."""
+
+    def __init__(self, cell: Cell) -> None:
+        chain = cell.arm.chain
+        self.base_to_belt = np.linalg.inv(cell.belt.pose.matrix)
+        self.origins = chain.origins.copy()
+        self.origins[0] = self.base_to_belt @ self.origins[0]
+        self.origins[-1] = self.origins[-1] @ cell.gripper.tool.matrix
+        self.axes = chain.axes
+        self.home_yaw = float(matrix_to_pose(self.frames(np.array(cell.arm.home))[-1])[5])
+        self._over_anchor = np.array([0, 0, cell.control.hover, 0, 0, self.home_yaw])
+
+    def frames(self, positions: Array) -> Array:
+        """(n + 1, 4, 4): every joint's frame, then the tool's."""
+        frames: Array = chain_frames(self.origins, self.axes, positions)
+        return frames
+
+    def tool_pose(self, positions: Array) -> Array:
+        """The tool's pose, with its yaw within half a turn of home."""
+        pose: Array = matrix_to_pose(self.frames(positions)[-1])
+        pose[5] = self.home_yaw + wrap(pose[5] - self.home_yaw)
+        return pose
+
+    def tracking_pose(self, anchor: Array) -> Array:
+        """The pose that the tracking action holds over an anchor. Interaction offsets add to it."""
+        pose = self._over_anchor.copy()
+        pose[:3] += anchor
+        return pose
+
+
+@njit(cache=True)
+def chain_frames(origins: Array, axes: Array, positions: Array) -> Array:
+    """(n + 1, 4, 4) frames of a chain of revolute joints."""
+    frames = np.empty_like(origins)
+    current = np.eye(4)
+    for index in range(len(axes)):
+        x, y, z = axes[index]
+        cos, sin = math.cos(positions[index]), math.sin(positions[index])
+        rest = 1 - cos
+        rotation = np.array(
+            (
+                (cos + x * x * rest, x * y * rest - z * sin, x * z * rest + y * sin, 0.0),
+                (x * y * rest + z * sin, cos + y * y * rest, y * z * rest - x * sin, 0.0),
+                (x * z * rest - y * sin, y * z * rest + x * sin, cos + z * z * rest, 0.0),
+                (0.0, 0.0, 0.0, 1.0),
+            )
+        )
+        current = current @ origins[index] @ rotation
+        frames[index] = current
+    frames[-1] = current @ origins[-1]
+    return frames
+
+
+@njit(cache=True)
+def jacobian(frames: Array, axes: Array) -> Array:
+    """(6, n): the tool's linear, then angular, velocity per joint velocity."""
+    result = np.empty((6, len(axes)))
+    for index in range(len(axes)):
+        frame = frames[index]
+        axis = frame[:3, 0] * axes[index, 0] + frame[:3, 1] * axes[index, 1] + frame[:3, 2] * axes[index, 2]
+        result[:3, index] = np.cross(axis, frames[-1, :3, 3] - frame[:3, 3])
+        result[3:, index] = axis
+    return result

@@ -1,0 +1,195 @@
+"""The stamped values that the stages exchange.
+
+Everything is in metres, radians and seconds, in the belt frame: x along the belt, z up from its surface.
+A tool pose is `[x, y, z, roll, pitch, yaw]`, where zero angles point the fingers straight down.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+SKILLS = ("pick",)
+ACTION_PERIOD = 0.05
+CONTROL_PERIOD = 0.005
+NO_TARGET = -1
+CLOCK_JUMP = 0.5  # A stamp this far behind the one before means that the clock was reset.
+
+
+class Phase(IntEnum):
+    """What the controller is doing."""
+
+    IDLE = 0
+    WAIT = 1
+    APPROACH = 2
+    INTERACT = 3
+    DELIVER = 4
+    RELEASE = 5
+    RETREAT = 6
+    FAULT = 7
+
+
+class Status(IntEnum):
+    """The network's view of the present attempt."""
+
+    RUNNING = 0
+    DONE = 1
+    FAILED = 2
+
+
+@dataclass(frozen=True)
+class Intrinsics:
+    """A pinhole camera. Pixel centres lie on whole numbers."""
+
+    width: int
+    height: int
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+    @property
+    def matrix(self) -> Array:
+        """The 3x3 camera matrix."""
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One exposure: `depth` (H, W) in units of `depth_scale` metres and aligned `color` (H, W, 3) RGB."""
+
+    camera: str
+    stamp: float
+    depth: Array
+    depth_scale: float
+    color: Array
+    intrinsics: Intrinsics
+
+
+@dataclass(frozen=True)
+class Joints:
+    """Arm positions in the order of the kinematic chain, and the gap between the fingers."""
+
+    stamp: float
+    positions: Array
+    opening: float
+
+
+@dataclass(frozen=True)
+class Command:
+    """Setpoints for the arm and the gripper."""
+
+    stamp: float
+    positions: Array
+    velocities: Array
+    opening: float
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """Fused voxels, with the tool as it stood at the exposure.
+
+    `points` is (N, 3) float32. `colors` is (N, 4) uint8: red, green, blue, and the share of the voxel's
+    pixels that came from the wrist camera.
+    """
+
+    stamp: float
+    points: Array
+    colors: Array
+    tool_pose: Array
+    opening: float
+
+
+@dataclass(frozen=True)
+class Mask:
+    """The (M, 3) points of a cloud that the network takes for objects."""
+
+    stamp: float
+    points: Array
+    tool_pose: Array
+
+
+@dataclass(frozen=True)
+class Track:
+    """One object's top centroid (the anchor) and its motion at `stamp`. Vectors are (3,)."""
+
+    id: int
+    stamp: float
+    position: Array
+    velocity: Array
+    acceleration: Array
+    position_sigma: float
+    velocity_sigma: float
+
+    def at(self, time: float) -> tuple[Array, Array]:
+        """Position and velocity at `time`. The acceleration is trusted for 0.3 s only."""
+        ahead = time - self.stamp
+        trusted = min(max(ahead, -0.3), 0.3)
+        gained = self.acceleration * trusted
+        return self.position + self.velocity * ahead + gained * (ahead - trusted / 2), self.velocity + gained
+
+
+@dataclass(frozen=True)
+class Tracks:
+    """Every object in view at `stamp`."""
+
+    stamp: float
+    tracks: tuple[Track, ...]
+
+    def find(self, track_id: int) -> Track | None:
+        """The track with this id, if it still exists."""
+        return next((track for track in self.tracks if track.id == track_id), None)
+
+
+@dataclass(frozen=True)
+class Task:
+    """What the controller tells the policy and the tracker.
+
+    A new `attempt` number clears the policy's memory. `gripping` means that the fingers are told to close
+    on the target, and `holding` that they have stalled on something.
+    """
+
+    stamp: float
+    skill: str
+    phase: Phase
+    target_id: int
+    attempt: int
+    commanded_opening: float
+    gripping: bool
+    holding: bool
+
+
+@dataclass(frozen=True)
+class ActionChunk:
+    """Interaction actions; step k is due at `stamp + k * ACTION_PERIOD`.
+
+    `offsets` (steps, 6) add to the tracking pose over `anchor` (3,), which is where the target was taken to
+    be at `stamp`. `openings` (steps,) are gripper commands.
+    """
+
+    stamp: float
+    target_id: int
+    attempt: int
+    anchor: Array
+    offsets: Array
+    openings: Array
+    status: Status
+
+    @property
+    def finite(self) -> bool:
+        """Whether every number is usable."""
+        return all(np.isfinite(part).all() for part in (self.anchor, self.offsets, self.openings))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How the work on one target ended, as the controller saw it."""
+
+    stamp: float
+    target_id: int
+    delivered: bool
+    reason: str

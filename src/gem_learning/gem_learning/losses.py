@@ -1,0 +1,31 @@
+"""The training objective: actions (equation 9), masks and status."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from gem_learning.batches import RUN, Batch
+from gem_policy.network import Network
+
+NAMES = ("action", "mask", "status")
+WEIGHTS = (1.0, 10.0, 3.0)
+HORIZON = 4  # The step at which an action's weight has halved. The first steps are the ones that get run.
+
+
+def losses(network: Network, batch: Batch, memory: Tensor) -> tuple[Tensor, Tensor]:
+    """The losses in the order of `NAMES`, and the lanes' memory after the batch."""
+    tokens, crop_logits = network.encoder(batch.crops)
+    scene_logits = network.encoder(batch.scenes)[1]
+    context = network.context(tokens, batch.states, batch.skills)
+    memories = []
+    for step in range(RUN):
+        memory = network.memory(memory * ~batch.first[step::RUN, None, None], context[step::RUN])
+        memories.append(memory)
+    mixture, status_logits = network.decode(context, torch.stack(memories, 1).flatten(0, 1))
+
+    emphasis = 1 / (1 + (torch.arange(batch.actions.shape[1], device=memory.device) / HORIZON) ** 2)
+    action = -(mixture.log_density(batch.actions) * emphasis).sum(1).mean() / emphasis.sum()
+    mask = functional.binary_cross_entropy_with_logits(crop_logits.float(), batch.crop_masks.float())
+    mask = mask + functional.binary_cross_entropy_with_logits(scene_logits.float(), batch.scene_masks.float())
+    status = functional.cross_entropy(status_logits.float(), batch.statuses)
+    return torch.stack([action, mask, status]), memory.detach().float()

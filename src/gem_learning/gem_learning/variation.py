@@ -1,0 +1,51 @@
+"""Random cells and scenes for demonstrations, so that the network learns no one set-up."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from gem_core.cell import Camera, Cell, Placement
+from gem_core.geometry import transform
+from gem_core.reach import Reach
+from gem_core.values import Array
+from gem_sim.items import random_item
+from gem_sim.scenario import Placed
+
+
+def _moved(camera: Camera, matrix: Array) -> Camera:
+    pose = Placement(xyz=tuple(matrix[:3, 3]), rpy=tuple(Rotation.from_matrix(matrix[:3, :3]).as_euler("xyz")))
+    return camera.model_copy(update={"pose": pose})
+
+
+def vary_cell(cell: Cell, rng: np.random.Generator) -> Cell:
+    """The cell with its cameras moved and a gripper of other proportions."""
+    cameras = {}
+    for name, camera in cell.cameras.items():
+        if camera.mount == "wrist":
+            shift = transform(rng.uniform((-0.005, -0.02, -0.025), (0.015, 0.02, 0)), (0, 0, 0))
+            cameras[name] = _moved(camera, shift @ camera.pose.matrix @ transform((0, 0, 0), rng.normal(0, 0.05, 3)))
+        else:  # Swung about the middle of the belt, and nearer or further.
+            belt = cell.belt.pose.matrix
+            swing = belt @ transform((rng.uniform(-0.1, 0.3), 0, 0), rng.uniform(-1, 1, 3) * (0.25, 0.1, 0.5))
+            along_view = transform((0, 0, rng.uniform(-0.2, 0.15)), rng.normal(0, 0.04, 3))
+            cameras[name] = _moved(camera, swing @ np.linalg.inv(belt) @ camera.pose.matrix @ along_view)
+    gripper = cell.gripper
+    changes = {
+        "stroke": gripper.stroke * rng.uniform(0.88, 1.12),
+        "speed": gripper.speed * rng.uniform(1, 1.6),
+        "finger": tuple(np.array(gripper.finger) * rng.uniform((0.8, 0.7, 1), (1.25, 1.2, 1.3))),
+        "palm": tuple(np.array(gripper.palm) * rng.uniform((0.8, 0.6, 1), (1.1, 1, 1))),
+    }
+    return cell.model_copy(update={"cameras": cameras, "gripper": gripper.model_copy(update=changes)})
+
+
+def scatter(cell: Cell, rng: np.random.Generator) -> list[Placed]:
+    """A target within reach, then up to three other items anywhere in view."""
+    half = 0.38 * cell.belt.width
+    y = rng.uniform(-half, half)
+    start, end = Reach(cell).span(y + 0.04)
+    places = [(rng.uniform(start, end), y)]
+    for _ in range(rng.integers(4)):
+        place = rng.uniform(cell.view.lower[0], cell.view.upper[0]), rng.uniform(-half, half)
+        if min(abs(place[0] - x) for x, _ in places) > 0.22:
+            places.append(place)
+    return [Placed(random_item(rng), x, y, rng.uniform(0, 2 * np.pi)) for x, y in places]

@@ -1,0 +1,1 @@
+"""RGB-D frames to one cropped, coloured, voxelised cloud."""

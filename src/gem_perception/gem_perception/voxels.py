@@ -1,0 +1,121 @@
+"""Depth images to voxel means: back-projection, transform, crop and averaging in one compiled pass."""
+
+import numpy as np
+from numba import njit
+
+from gem_core.cell import Box
+from gem_core.values import Array, Frame
+
+VOXEL = 0.005
+
+
+class VoxelGrid:
+    """Collects frames with `add` and hands over the cloud with `take`. Its buffers are reused."""
+
+    def __init__(self, view: Box, size: float = VOXEL) -> None:
+        self._lower = np.array(view.lower)
+        self._size = size
+        self._extent = ((np.array(view.upper) - self._lower) / size).astype(np.float32)
+        self._shape = np.floor(self._extent).astype(np.int32) + 1
+        cells = int(self._shape.prod())
+        # Only the pages that are touched take memory, so room for every cell costs nothing.
+        self._slot_of_cell = np.zeros(cells, np.int32)
+        self._cell_of_slot = np.zeros(cells + 1, np.int32)
+        self._sums = np.zeros((cells + 1, 8), np.float32)  # x, y, z, red, green, blue, wrist, count
+        self._used = 0
+
+    def add(self, frame: Frame, camera_to_belt: Array, wrist: bool) -> None:
+        """Add a frame's pixels. Zero, negative and non-finite depths are no reading."""
+        pixel_to_ray = np.linalg.inv(frame.intrinsics.matrix)
+        rays = camera_to_belt[:3, :3] @ pixel_to_ray * (frame.depth_scale / self._size)
+        origin = (camera_to_belt[:3, 3] - self._lower) / self._size
+        self._used = _accumulate(
+            np.ascontiguousarray(frame.depth),
+            np.ascontiguousarray(frame.color),
+            np.column_stack([rays, origin]).astype(np.float32),
+            np.float32(255 * wrist),
+            self._extent,
+            self._shape,
+            self._slot_of_cell,
+            self._cell_of_slot,
+            self._sums,
+            self._used,
+        )
+
+    def take(self) -> tuple[Array, Array]:
+        """Points (N, 3) and colours (N, 4), as in `Cloud`. The grid is left empty."""
+        used, self._used = self._used, 0
+        cloud: tuple[Array, Array] = _drain(
+            self._slot_of_cell, self._cell_of_slot, self._sums, used, self._lower, self._size
+        )
+        return cloud
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _accumulate(
+    depth: Array,
+    color: Array,
+    pixel_to_grid: Array,
+    wrist: float,
+    extent: Array,
+    shape: Array,
+    slot_of_cell: Array,
+    cell_of_slot: Array,
+    sums: Array,
+    used: int,
+) -> int:
+    height, width = depth.shape
+    xs, ys, zs = np.empty(width, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
+    cells = np.empty(width, np.int32)
+    columns = np.arange(width).astype(np.float32)
+    (xu, xv, xw, x0), (yu, yv, yw, y0), (zu, zv, zw, z0) = pixel_to_grid
+    x_end, y_end, z_end = extent
+    across, layer = shape[0], np.int32(shape[0] * shape[1])
+    for row in range(height):
+        v = np.float32(row)
+        xr, yr, zr = xv * v + xw, yv * v + yw, zv * v + zw
+        # Free of branches, so that it compiles to vector instructions.
+        for u in range(width):
+            d = np.float32(depth[row, u])
+            x = (xu * columns[u] + xr) * d + x0
+            y = (yu * columns[u] + yr) * d + y0
+            z = (zu * columns[u] + zr) * d + z0
+            inside = (d > 0) & (x >= 0) & (y >= 0) & (z >= 0) & (x < x_end) & (y < y_end) & (z < z_end)
+            xs[u], ys[u], zs[u] = x, y, z
+            cells[u] = np.int32(z) * layer + np.int32(y) * across + np.int32(x) if inside else -1
+        for u in range(width):
+            if cells[u] < 0:
+                continue
+            cell = np.uint32(cells[u])
+            slot = np.uint32(slot_of_cell[cell])
+            if slot == 0:
+                used += 1
+                slot = np.uint32(used)
+                slot_of_cell[cell] = slot
+                cell_of_slot[slot] = cell
+            sums[slot, 0] += xs[u]
+            sums[slot, 1] += ys[u]
+            sums[slot, 2] += zs[u]
+            sums[slot, 3] += np.float32(color[row, u, 0])
+            sums[slot, 4] += np.float32(color[row, u, 1])
+            sums[slot, 5] += np.float32(color[row, u, 2])
+            sums[slot, 6] += wrist
+            sums[slot, 7] += np.float32(1)
+    return used
+
+
+@njit(cache=True, nogil=True)
+def _drain(
+    slot_of_cell: Array, cell_of_slot: Array, sums: Array, used: int, lower: Array, size: float
+) -> tuple[Array, Array]:
+    points = np.empty((used, 3), np.float32)
+    colors = np.empty((used, 4), np.uint8)
+    for index in range(used):
+        share = 1 / sums[index + 1, 7]
+        for axis in range(3):
+            points[index, axis] = sums[index + 1, axis] * share * size + lower[axis]
+        for channel in range(4):
+            colors[index, channel] = np.uint8(sums[index + 1, 3 + channel] * share + 0.5)
+        slot_of_cell[cell_of_slot[index + 1]] = 0
+    sums[: used + 1] = 0
+    return points, colors

@@ -1,0 +1,65 @@
+"""The network's shape and its preprocessing. Both are stored inside every checkpoint."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from gem_core.config_file import Section
+
+Count = Annotated[int, Field(gt=0, le=8192)]
+Depth = Annotated[int, Field(gt=0, le=16)]
+
+
+class Preprocessing(Section):
+    """How a cloud becomes the network's two views: the whole scene, and a crop about the target."""
+
+    raised: float = 0.006  # Points above this are all candidates; lower ones are thinned.
+    belt_stride: Count = 48
+    scene_points: Count = 512
+    scene_scale: float = Field(0.5, gt=0)
+    crop_points: Count = 256
+    crop_scale: float = Field(0.08, gt=0)
+    crop_radius: float = Field(0.14, gt=0)
+    memory_period: float = 0.2  # Seconds between memory updates, in training and on the robot alike.
+
+
+class Stage(Section):
+    """One point-transformer stage: merge `pool` neighbours, then attend within patches of `patch`."""
+
+    width: Count
+    pool: Count
+    patch: Count
+    depth: Depth = 1
+
+
+class NetworkConfig(Section):
+    """The defaults are the `small` preset."""
+
+    skills: tuple[str, ...] = ("pick",)
+    stages: tuple[Stage, Stage, Stage, Stage] = (
+        Stage(width=32, pool=1, patch=16),
+        Stage(width=64, pool=4, patch=32),
+        Stage(width=96, pool=2, patch=32),
+        Stage(width=96, pool=1, patch=32),
+    )
+    head_width: Count = 32
+    memory_tokens: Count = 4
+    decoders: Depth = 3
+    chunk: Count = 20
+    components: Count = 5
+    preprocessing: Preprocessing = Preprocessing()
+
+    @property
+    def width(self) -> int:
+        """The paper's c."""
+        return self.stages[-1].width
+
+    @model_validator(mode="after")
+    def _divisible(self) -> Self:
+        for points in (self.preprocessing.scene_points, self.preprocessing.crop_points):
+            tokens = points
+            for stage in self.stages:
+                if tokens % (stage.pool * stage.patch) or stage.width % self.head_width:
+                    raise ValueError("every stage needs whole patches and whole attention heads")
+                tokens //= stage.pool
+        return self

@@ -1,0 +1,42 @@
+"""The Gaussian mixture over each action (equations 8 and 9)."""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from gem_policy.views import ACTION
+
+MIN_SIGMA = 0.05  # In action units: 1 mm sideways, 1.4 degrees of yaw.
+
+
+class Mixture(NamedTuple):
+    """Log weights (B, steps, K); means and sigmas (B, steps, K, ACTION) of diagonal Gaussians."""
+
+    log_weights: Tensor
+    means: Tensor
+    sigmas: Tensor
+
+    def log_density(self, actions: Tensor) -> Tensor:
+        """log p(a_t) of (B, steps, ACTION) actions, as (B, steps)."""
+        scaled = (actions[:, :, None] - self.means) / self.sigmas
+        each = (-0.5 * scaled**2 - self.sigmas.log()).sum(-1) - ACTION / 2 * math.log(2 * math.pi)
+        return torch.logsumexp(self.log_weights + each, dim=-1)
+
+
+class MixtureHead(nn.Module):
+    """Action tokens to mixtures."""
+
+    def __init__(self, width: int, components: int) -> None:
+        super().__init__()
+        self.components = components
+        self.hidden = nn.Sequential(nn.Linear(width, 2 * width), nn.ReLU())
+        self.out = nn.Linear(2 * width, components * (1 + 2 * ACTION))
+        with torch.no_grad():  # Components that start at different yaws find different grasps.
+            self.out.bias.view(components, -1)[:, 1 + 5] = torch.linspace(-2, 2, components)
+
+    def forward(self, tokens: Tensor) -> Mixture:
+        raw = self.out(self.hidden(tokens)).float().unflatten(-1, (self.components, -1))
+        logits, means, spreads = raw.split([1, ACTION, ACTION], dim=-1)
+        return Mixture(logits[..., 0].log_softmax(-1), means, MIN_SIGMA + nn.functional.softplus(2 * spreads))

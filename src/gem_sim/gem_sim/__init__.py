@@ -1,0 +1,1 @@
+"""The MuJoCo conveyor world, its cameras, judges and experts."""

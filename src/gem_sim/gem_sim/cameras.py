@@ -1,0 +1,88 @@
+"""RGB-D cameras with the benchmark's noise, mounted a little off where the cell file says."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numba import njit
+from scipy.special import ndtri
+
+from gem_core.values import Array, Frame, Intrinsics
+from gem_sim.renderer import Renderer
+from gem_sim.world import World
+
+FRAME_TICKS = 10  # Control periods between frames: 20 Hz.
+HOLES = 0.02
+EDGE_STEP = 0.01  # A depth edge: a neighbour that differs by this much.
+MIN_RANGE, MAX_RANGE = 0.07, 4.0
+_NORMALS = ndtri((np.arange(4096) + 0.5) / 4096).astype(np.float32)
+
+
+def pinhole(width: int, height: int, degrees_across: float) -> Intrinsics:
+    """A centred lens with square pixels."""
+    focal = width / 2 / math.tan(math.radians(degrees_across) / 2)
+    return Intrinsics(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
+
+
+LENSES = {"wrist": pinhole(320, 240, 80), "fixed": pinhole(424, 240, 87)}
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def measure(inverse: Array, seed: int, normals: Array) -> Array:
+    """Depth in millimetres from exact inverse depth, with noise, holes and ragged edges."""
+    height, width = inverse.shape
+    exact = np.float32(1) / np.maximum(inverse, np.float32(1e-3))
+    depth = np.zeros((height, width), np.uint16)
+    state = np.uint64(seed) | np.uint64(1)
+    for v in range(height):
+        above, here, below = exact[max(v - 1, 0)], exact[v], exact[min(v + 1, height - 1)]
+        for u in range(width):
+            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            bits = np.int64(state >> np.uint64(32))
+            z = here[u]
+            step = max(
+                abs(z - above[u]), abs(z - below[u]), abs(z - here[max(u - 1, 0)]), abs(z - here[min(u + 1, width - 1)])
+            )
+            lost = ((bits & 0xFFFF) < HOLES * 0x10000) | ((step > EDGE_STEP) & ((bits >> 16) & 1 == 1))
+            millimetres = 1000 * z + (0.5 + 2 * z * z) * normals[bits >> 20] + 0.5
+            depth[v, u] = 0 if lost | (z < MIN_RANGE) | (z > MAX_RANGE) else np.uint16(millimetres)
+    return depth
+
+
+class Cameras:
+    """All of a cell's cameras, exposed together."""
+
+    def __init__(self, world: World, lenses: dict[str, Intrinsics] = LENSES) -> None:
+        self._world = world
+        self._lenses = lenses
+        self._renderer = Renderer(world)
+        self._rng = np.random.default_rng(world.conditions.noise_seed)
+        self._base = np.linalg.inv(world.cell.belt.pose.matrix)
+        self._mounts = {
+            name: camera.pose.matrix @ world.conditions.camera_errors[name]
+            for name, camera in world.cell.cameras.items()
+        }
+        self._last: list[tuple[Frame, Array]] = []
+
+    def capture(self) -> list[Frame]:
+        """One frame from each camera, in the cell file's order."""
+        world = self._world
+        self._last = []
+        for name, camera in world.cell.cameras.items():
+            parent = world.pose("tool") if camera.mount == "wrist" else self._base
+            lens = self._lenses[camera.mount]
+            inverse, color, seen = self._renderer.render(parent @ self._mounts[name], lens)
+            if world.scenario.ideal:
+                in_range = (inverse > 1 / MAX_RANGE) & (inverse < 1 / MIN_RANGE)
+                depth, scale = np.divide(1, inverse, out=np.zeros_like(inverse), where=in_range), 1.0
+            else:
+                depth, scale = measure(inverse, int(self._rng.integers(1 << 62)), _NORMALS), 0.001
+            self._last.append((Frame(name, world.time, depth, scale, color, lens), seen))
+        return [frame for frame, _ in self._last]
+
+    def labels(self) -> list[Frame]:
+        """The last frames again, white where an item is and black elsewhere. For training only."""
+        return [
+            replace(frame, color=np.repeat(self._renderer.items(seen).astype(np.uint8)[..., None] * 255, 3, axis=2))
+            for frame, seen in self._last
+        ]

@@ -1,0 +1,87 @@
+"""A triangle rasteriser that gives depth, colour and geom ids together, with no OpenGL."""
+
+import numpy as np
+from numba import njit
+
+from gem_core.values import Array
+
+NEAR = 0.01
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def rasterise(corners: Array, owners: Array, to_camera: Array, lens: Array, height: int, width: int) -> tuple[Array, Array]:
+    """Inverse depth (0 for nothing) and the triangle seen (-1 for none) at each pixel.
+
+    `corners` (T, 3, 3) are in the frames of their `owners`, which `to_camera` (G, 3, 4) maps to the optical
+    frame. `lens` is fx, fy, cx, cy. Edges are tested as planes through the camera, so triangles that reach
+    behind it need no clipping.
+    """
+    fx, fy, cx, cy = lens
+    inverse = np.zeros((height, width), np.float32)
+    seen = np.full((height, width), -1, np.int32)
+    p, edges = np.empty((3, 3)), np.empty((3, 3))
+    for index in range(len(corners)):
+        m = to_camera[owners[index]]
+        for corner in range(3):
+            x, y, z = corners[index, corner]
+            for axis in range(3):
+                p[corner, axis] = m[axis, 0] * x + m[axis, 1] * y + m[axis, 2] * z + m[axis, 3]
+        volume = 0.0
+        for edge in range(3):
+            a, b = (edge + 1) % 3, (edge + 2) % 3
+            nx = p[b, 1] * p[a, 2] - p[b, 2] * p[a, 1]
+            ny = p[b, 2] * p[a, 0] - p[b, 0] * p[a, 2]
+            nz = p[b, 0] * p[a, 1] - p[b, 1] * p[a, 0]
+            edges[edge, 0], edges[edge, 1], edges[edge, 2] = nx / fx, ny / fy, nz - nx * cx / fx - ny * cy / fy
+            volume = nx * p[edge, 0] + ny * p[edge, 1] + nz * p[edge, 2]
+        if volume <= 1e-18 or max(p[0, 2], p[1, 2], p[2, 2]) < NEAR:  # Facing away, or behind.
+            continue
+        top, bottom = 0.0, height - 1.0
+        if min(p[0, 2], p[1, 2], p[2, 2]) > NEAR:
+            rows = (p[0, 1] / p[0, 2], p[1, 1] / p[1, 2], p[2, 1] / p[2, 2])
+            top, bottom = max(top, np.ceil(min(rows) * fy + cy)), min(bottom, np.floor(max(rows) * fy + cy))
+        per_column = (edges[0, 0] + edges[1, 0] + edges[2, 0]) / volume
+        for row in range(int(top), int(bottom) + 1):
+            left, right, at_zero = 0.0, width - 1.0, 0.0
+            for edge in range(3):
+                slope, offset = edges[edge, 0], edges[edge, 1] * row + edges[edge, 2]
+                at_zero += offset / volume
+                if slope > 0:
+                    left = max(left, -offset / slope - 1e-6)
+                elif slope < 0:
+                    right = min(right, -offset / slope + 1e-6)
+                elif offset < 0:
+                    right = -1.0
+            if left > right:
+                continue
+            depths, ids = inverse[row], seen[row]
+            for column in range(np.uint32(np.ceil(left)), np.uint32(np.floor(right) + 1)):
+                value = np.float32(at_zero + per_column * column)
+                nearer = value > depths[column]
+                ids[column] = index if nearer else ids[column]
+                depths[column] = value if nearer else depths[column]
+    return inverse, seen
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def shade(inverse: Array, seen: Array, owners: Array, brightness: Array, colors: Array, to_patches: Array) -> Array:
+    """The (H, W, 3) image: each geom's two `colors` (G, 2, 3) in random patches, times `brightness` (T,).
+
+    `to_patches` (G, 3, 4) maps (u, v, 1) times depth to a geom's patch coordinates.
+    """
+    height, width = seen.shape
+    image = np.zeros((height, width, 3), np.uint8)
+    for v in range(height):
+        for u in range(width):
+            triangle = seen[v, u]
+            if triangle < 0:
+                continue
+            geom, depth = owners[triangle], 1 / inverse[v, u]
+            patch = 0
+            for axis in range(3):
+                ray = to_patches[geom, axis, 0] * u + to_patches[geom, axis, 1] * v + to_patches[geom, axis, 2]
+                patch = (patch + int(ray * depth + to_patches[geom, axis, 3] + 65536.37)) * 2654435761
+                patch ^= patch >> 15
+            for channel in range(3):
+                image[v, u, channel] = np.uint8(colors[geom, (patch >> 9) & 1, channel] * brightness[triangle])
+    return image

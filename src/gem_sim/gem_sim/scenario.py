@@ -1,0 +1,122 @@
+"""What only the simulator knows: the scenario file, and the conditions that each seed draws."""
+
+import math
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from gem_core import config_file
+from gem_core.cell import Cell
+from gem_core.config_file import Section
+from gem_core.geometry import transform
+from gem_core.reach import Reach
+from gem_core.values import Array
+from gem_sim.items import Item, random_item, random_look
+
+SENSING_DELAY = 0.05
+ARM_LAG = 0.034
+CALIBRATION_ERROR = {"wrist": (0.0005, math.radians(0.1)), "fixed": (0.002, math.radians(0.2))}
+BELT_FRICTION = (0.5, 0.9)
+PAD_FRICTION = (0.8, 1.2)
+LANES = 0.6  # The share of the belt's width that objects start in.
+SWERVE, SWERVE_PERIOD = 0.05, 4.0
+
+Motion = Literal["linear", "s-curve", "random"]
+
+
+class Scenario(Section):
+    """The defaults are the benchmark's. `ideal` removes noise, calibration error and delay."""
+
+    belt_speed: float = Field(0.1, ge=-1, le=1)
+    motion: Motion = "linear"
+    ideal: bool = False
+
+    @property
+    def sensing_delay(self) -> float:
+        """From an exposure to the policy's output."""
+        return 0.0 if self.ideal else SENSING_DELAY
+
+
+def load_scenario(path: Path) -> Scenario:
+    """Read a scenario file."""
+    return config_file.load(Scenario, path, "scenario file")
+
+
+class Split(IntEnum):
+    """Separate random streams, so that no evaluation seed can repeat a training episode."""
+
+    TRAIN = 1
+    EVAL = 2
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """How one run's world differs from its cell file."""
+
+    camera_errors: dict[str, Array]  # True optical frame to calibrated one.
+    belt_friction: float
+    pad_friction: float
+    looks: dict[str, Array]
+    light: Array  # Its direction, scaled by its share beside the ambient light.
+    waves: Array  # Rows of amplitude, angular frequency and phase of the belt's sideways motion.
+    noise_seed: int
+
+    def sideways(self, time: float) -> tuple[float, float]:
+        """The belt surface's sideways displacement and velocity."""
+        position = velocity = 0.0
+        for amplitude, frequency, phase in self.waves.tolist():
+            position += amplitude * math.sin(frequency * time + phase)
+            velocity += amplitude * frequency * math.cos(frequency * time + phase)
+        return position, velocity
+
+
+@dataclass(frozen=True)
+class Placed:
+    """An item and where it joins the belt."""
+
+    item: Item
+    x: float
+    y: float
+    yaw: float
+
+
+def draw_conditions(rng: np.random.Generator, cell: Cell, scenario: Scenario) -> Conditions:
+    """One run's conditions. Every scenario takes the same draws, so that seeds pair up across scenarios."""
+    errors = {}
+    for name, camera in cell.cameras.items():
+        shift, turn = np.array(CALIBRATION_ERROR[camera.mount]) * (not scenario.ideal)
+        errors[name] = transform(shift * rng.normal(size=3), turn * rng.normal(size=3))
+    waves = {
+        "linear": np.zeros((0, 3)),
+        "s-curve": np.array([[SWERVE, 2 * np.pi / SWERVE_PERIOD, rng.uniform(0, 2 * np.pi)]]),
+        "random": rng.uniform((0.005, 0.6, 0), (0.02, 2.4, 2 * np.pi), (3, 3)),
+    }
+    light = rng.normal((0, 0, 1.5), 0.7)
+    return Conditions(
+        errors,
+        rng.uniform(*BELT_FRICTION),
+        rng.uniform(*PAD_FRICTION),
+        {part: random_look(rng) for part in ("belt", "floor", "fingers")},
+        light / np.linalg.norm(light) * rng.uniform(0.3, 0.7),
+        waves[scenario.motion],
+        int(rng.integers(1 << 62)),
+    )
+
+
+def draw_upstream(rng: np.random.Generator, cell: Cell, scenario: Scenario) -> Placed:
+    """A random item, half a second upstream of the maker's stated reach."""
+    item, reach = random_item(rng), Reach(cell)
+    y, yaw = rng.uniform(-0.5, 0.5) * LANES * cell.belt.width, rng.uniform(0, 2 * np.pi)
+    distance = math.sqrt(max(cell.arm.reach**2 - (y - reach.base_y) ** 2, 0)) + 0.5 * abs(scenario.belt_speed)
+    return Placed(item, reach.base_x - math.copysign(distance, scenario.belt_speed), y, yaw)
+
+
+def draw_episode(seed: int, cell: Cell, scenario: Scenario) -> tuple[Conditions, Placed]:
+    """The benchmark episode of a seed."""
+    rng = np.random.default_rng([Split.EVAL, seed])
+    placed = draw_upstream(rng, cell, scenario)
+    return draw_conditions(rng, cell, scenario), placed

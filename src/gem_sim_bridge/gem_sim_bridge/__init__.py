@@ -1,0 +1,1 @@
+"""A simulator standing in for the hardware."""

@@ -1,0 +1,1 @@
+"""Masks to target tracks with Gaussian-process motion."""

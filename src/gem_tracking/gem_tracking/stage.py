@@ -1,0 +1,81 @@
+"""The tracking stage: masks in, tracks out."""
+
+import itertools
+
+import numpy as np
+
+from gem_core.cell import Cell
+from gem_core.values import CLOCK_JUMP, NO_TARGET, Array, Mask, Task, Tracks
+from gem_tracking.instances import separate
+from gem_tracking.target import Target
+
+NEW_POINTS = 8  # Fewer points than this start no track.
+CONFIRMATIONS = 4
+PATIENCE = 0.5  # How long a confirmed track outlives its last sighting.
+GATE = 0.02
+HAND_RADIUS = 0.15  # What is held lies this near the tool.
+EDGE = 0.01
+
+
+class Tracking:
+    """Keeps one track for each object in view."""
+
+    def __init__(self, cell: Cell) -> None:
+        self._view = cell.view
+        self._ids = itertools.count()
+        self._targets: list[Target] = []
+        self._stamp = float("-inf")
+
+    def update(self, mask: Mask, task: Task | None) -> Tracks:
+        """Take a mask, and the controller's latest task if there is one."""
+        if mask.stamp < self._stamp - CLOCK_JUMP:
+            self._targets.clear()
+        self._stamp = stamp = mask.stamp
+        # Following an object that the fingers move would make the arm chase its own hand.
+        gripped = task.target_id if task and task.gripping else NO_TARGET
+        points = mask.points
+        if gripped != NO_TARGET:
+            points = points[np.linalg.norm(points[:, :2] - mask.tool_pose[:2], axis=1) > HAND_RADIUS]
+
+        known = [target for target in self._targets if target.id != gripped]
+        pieces: dict[int, list[Array]] = {}
+        for instance in separate(points):
+            owner = self._owner(instance, known, stamp)
+            if owner is None and len(instance) >= NEW_POINTS and not self._cut_off(instance):
+                owner = Target(next(self._ids), stamp, instance)
+                known.append(owner)
+                self._targets.append(owner)
+            if owner:
+                pieces.setdefault(owner.id, []).append(instance)
+
+        for target in self._targets:
+            if target.seen >= stamp:
+                continue
+            if target.id in pieces and not self._cut_off(whole := np.concatenate(pieces[target.id])):
+                target.observe(stamp, whole)
+            else:
+                target.coast(stamp)
+        self._targets = [t for t in self._targets if t.id == gripped or self._alive(t, stamp)]
+        return Tracks(stamp, tuple(t.track for t in self._targets if t.sightings >= CONFIRMATIONS))
+
+    @staticmethod
+    def _alive(target: Target, stamp: float) -> bool:
+        return stamp - target.seen <= (PATIENCE if target.sightings >= CONFIRMATIONS else PATIENCE / 4)
+
+    @staticmethod
+    def _owner(instance: Array, targets: list[Target], stamp: float) -> Target | None:
+        """The nearest target that could have these points as a part."""
+        centre = instance[:, :2].mean(axis=0)
+        best, nearest = None, np.inf
+        for target in targets:
+            track = target.track
+            distance = np.linalg.norm(track.at(stamp)[0][:2] - centre)
+            doubt = track.position_sigma + track.velocity_sigma * (stamp - track.stamp)
+            if distance < min(target.outline.radius + GATE + 2 * doubt, nearest):
+                best, nearest = target, float(distance)
+        return best
+
+    def _cut_off(self, points: Array) -> bool:
+        """An object across an end of the view seems to move at half its speed."""
+        along = points[:, 0]
+        return bool(along.min() < self._view.lower[0] + EDGE or along.max() > self._view.upper[0] - EDGE)
