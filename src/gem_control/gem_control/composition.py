@@ -31,4 +31,6 @@ def combined_goal(
         position, velocity = track.at(effect)
         anchor = anchor + position - track.at(chunk.stamp)[0]
     opening = float(chunk.openings[step])
-    return Goal(kinematics.tracking_pose(anchor) + chunk.offsets[step], opening if opening >= CLOSE else 0.0, velocity)
+    return Goal(
+        kinematics.tracking_pose(anchor) + chunk.offsets[step], opening if opening >= CLOSE else 0.0, velocity
+    )

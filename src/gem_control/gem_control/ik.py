@@ -18,7 +18,9 @@ TURN_LENGTH = 0.3  # A radian of orientation error weighs as much as this many m
 
 
 @njit(cache=True)
-def joint_velocities(origins: Array, axes: Array, positions: Array, home: Array, pose: Array, rate: Array, bounds: Array) -> Array:
+def joint_velocities(
+    origins: Array, axes: Array, positions: Array, home: Array, pose: Array, rate: Array, bounds: Array
+) -> Array:
     """Velocities that follow `pose` (6,), which changes at `rate` (6,). Spare joints drift towards home.
 
     The solution is local, so it cannot flip to another branch, and the damping keeps it finite at a
@@ -63,5 +65,8 @@ def solve(kinematics: Kinematics, start: Array, pose: Array) -> Array:
     """The positions that reach `pose`, on the same branch as `start`."""
     positions, bounds = start.copy(), np.outer((-10.0, 10.0), np.ones(len(start)))
     for _ in range(150):
-        positions += joint_velocities(kinematics.origins, kinematics.axes, positions, start, pose, np.zeros(6), bounds) / GAIN
+        positions += (
+            joint_velocities(kinematics.origins, kinematics.axes, positions, start, pose, np.zeros(6), bounds)
+            / GAIN
+        )
     return positions

@@ -36,7 +36,9 @@ class JointLimiter:
         """(2, n): the least and the greatest velocity that each joint can have after the next step."""
         room = np.maximum(_SIDES * (self._ends - self.positions), 0)
         fastest = _SIDES * np.minimum(np.sqrt(self._braking * room), self._speed)
-        bounds: Array = np.minimum(np.maximum(fastest, self.velocities - self._gain), self.velocities + self._gain)
+        bounds: Array = np.minimum(
+            np.maximum(fastest, self.velocities - self._gain), self.velocities + self._gain
+        )
         return bounds
 
     def step(self, wanted: Array) -> None:

@@ -123,7 +123,10 @@ class Sequence:
         error = goal.pose[:3] - reference.pose[:3]
         if math.hypot(*error[:2]) > 2 * STABLE_DISTANCE:  # Pass over taller neighbours.
             goal.pose[2] = max(other.position[2] for other in seen.tracks.tracks) + control.hover
-        elif abs(error).max() < STABLE_DISTANCE and abs(goal.velocity - reference.rate[:3]).max() < STABLE_SPEED:
+        elif (
+            abs(error).max() < STABLE_DISTANCE
+            and abs(goal.velocity - reference.rate[:3]).max() < STABLE_SPEED
+        ):
             self._targets.attempted(track.id)
             self._start = track.at(effect)[0]
             self._enter(Phase.INTERACT, seen)

@@ -38,7 +38,15 @@ class Servo:
         # The limiter ramps to a new velocity within the period, so it is given the period's mean.
         mean_rate = (rate + self.reference.rate) / 2
         limiter.step(
-            ik.joint_velocities(kinematics.origins, kinematics.axes, limiter.positions, self._home, pose, mean_rate, limiter.bounds())
+            ik.joint_velocities(
+                kinematics.origins,
+                kinematics.axes,
+                limiter.positions,
+                self._home,
+                pose,
+                mean_rate,
+                limiter.bounds(),
+            )
         )
         return Command(now, limiter.positions, limiter.velocities, min(max(goal.opening, 0.0), self._stroke))
 

@@ -8,9 +8,19 @@ from gem_control.grip import Grip
 from gem_control.sequence import Sequence, Situation
 from gem_control.servo import Servo
 from gem_core.cell import Cell
-from gem_core.errors import UnknownChoiceError
 from gem_core.kinematics import Kinematics
-from gem_core.values import CLOCK_JUMP, SKILLS, ActionChunk, Command, Joints, Outcome, Phase, Task, Tracks
+from gem_core.values import (
+    CLOCK_JUMP,
+    SKILLS,
+    ActionChunk,
+    Command,
+    Joints,
+    Outcome,
+    Phase,
+    Task,
+    Tracks,
+    check_skill,
+)
 
 MOVED = 0.02  # Radians between command and arm, at rest, that mean something else has moved it.
 
@@ -33,8 +43,7 @@ class Control:
 
     def start(self, skill: str) -> None:
         """Take objects until `stop`."""
-        if skill not in SKILLS:
-            raise UnknownChoiceError("skill", skill, SKILLS)
+        check_skill(skill)
         self._skill = skill
         self._sequence.working = True
 
@@ -94,7 +103,9 @@ class Control:
             self._grip.update(now, joints, self._command.opening)
         seen = Situation(now, self._servo.reference, self._tracks, self._chunk, self._grip, self.fault)
         goal = self._sequence.step(seen)
-        self._command = self._servo.step(now, goal, self._kinematics.tool_pose(joints.positions), joints.stamp)
+        self._command = self._servo.step(
+            now, goal, self._kinematics.tool_pose(joints.positions), joints.stamp
+        )
         return self._command
 
     def _stale(self, now: float) -> str:
@@ -118,3 +129,10 @@ class Control:
             and np.abs(servo.limiter.velocities).max() < 1e-2
             and np.abs(servo.limiter.positions - joints.positions).max() > MOVED
         )
+
+
+def warm_up(cell: Cell) -> None:
+    """Compile everything now, so that the first real step is not late."""
+    control = Control(cell)
+    control.add_joints(Joints(0.0, np.array(cell.arm.home), 0.0))
+    control.step(0.0)

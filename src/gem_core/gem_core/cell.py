@@ -102,9 +102,9 @@ class Control(Section):
 
     arm_lag: Seconds = 0.034
     hover: Size = 0.08  # The tracking pose's height over the anchor.
-    speed: float = Field(0.6, gt=0, le=2)
-    acceleration: float = Field(2.5, gt=0, le=13)
-    turn_speed: float = Field(2.0, gt=0, le=6)
+    speed: float = Field(default=0.6, gt=0, le=2)
+    acceleration: float = Field(default=2.5, gt=0, le=13)
+    turn_speed: float = Field(default=2.0, gt=0, le=6)
     max_turn: Annotated[Radians, Field(gt=0)] = 1.9  # Yaw that the wrist has either side of home.
     sensing_timeout: Annotated[Seconds, Field(gt=0)] = 0.25  # From the exposure.
     joint_timeout: Annotated[Seconds, Field(gt=0)] = 0.1
@@ -126,7 +126,9 @@ class Cell(Section):
     @field_validator("arm", mode="before")
     @classmethod
     def _profile(cls, value: object, info: ValidationInfo) -> object:
-        return load_arm(value, (info.context or {}).get("folder", Path())) if isinstance(value, str) else value
+        return (
+            load_arm(value, (info.context or {}).get("folder", Path())) if isinstance(value, str) else value
+        )
 
     @field_validator("ready", "bin")
     @classmethod

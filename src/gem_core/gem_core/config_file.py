@@ -32,6 +32,15 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+def build(model: type[S], **values: object) -> S:
+    """A `model` from settings that a user gave on a command line."""
+    try:
+        return model(**values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise ConfigError(f"{problem['loc'][0]} {problem['input']!r}: {problem['msg']}") from error
+
+
 def load(model: type[S], path: Path, kind: str) -> S:
     """Read `path` as a `model`. `kind` names the file in errors."""
     try:

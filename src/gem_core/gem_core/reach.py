@@ -31,14 +31,21 @@ class Reach:
         return np.array((min(max(x, start), end), y, min(max(z, self.lower[2]), self.upper[2])))
 
     def around_base(self, start: Array, end: Array) -> Array:
-        """The point (2,) to head for on the way to `end`. A straight line would fold the arm against its base."""
-        x0, y0, x1, y1 = start[0] - self.base_x, start[1] - self.base_y, end[0] - self.base_x, end[1] - self.base_y
+        """The point (2,) to head for next. A straight line to `end` could fold the arm against its base."""
+        x0, y0, x1, y1 = (
+            start[0] - self.base_x,
+            start[1] - self.base_y,
+            end[0] - self.base_x,
+            end[1] - self.base_y,
+        )
         swing = math.atan2(x0 * y1 - y0 * x1, x0 * x1 + y0 * y1)
         if abs(swing) <= SWING_AHEAD:
             return end
         bearing = math.atan2(y0, x0) + math.copysign(SWING_AHEAD, swing)
         radius = max(math.hypot(x0, y0), math.hypot(x1, y1))
-        return self.clamp(np.array((self.base_x + radius * math.cos(bearing), self.base_y + radius * math.sin(bearing), 0)))[:2]
+        return self.clamp(
+            np.array((self.base_x + radius * math.cos(bearing), self.base_y + radius * math.sin(bearing), 0))
+        )[:2]
 
     def window(self, position: Array, speed: float) -> tuple[float, float]:
         """Seconds until an object that moves along x at `speed` enters reach, and until it leaves."""

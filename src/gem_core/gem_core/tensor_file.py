@@ -28,5 +28,7 @@ def read_header(path: Path, expected: str, version: int, failure: type[GemError]
     if metadata.get("format") != expected:
         raise failure(f"{name}: not a {expected} file")
     if metadata.get("version") != str(version):
-        raise failure(f"{name}: format version {metadata.get('version')}, but this GEM reads version {version}")
+        raise failure(
+            f"{name}: format version {metadata.get('version')}, but this GEM reads version {version}"
+        )
     return metadata

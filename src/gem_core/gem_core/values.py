@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gem_core.errors import UnknownChoiceError
+
 Array = NDArray[Any]
 
 SKILLS = ("pick",)
@@ -18,6 +20,12 @@ ACTION_PERIOD = 0.05
 CONTROL_PERIOD = 0.005
 NO_TARGET = -1
 CLOCK_JUMP = 0.5  # A stamp this far behind the one before means that the clock was reset.
+
+
+def check_skill(name: str) -> None:
+    """Refuse a name that is not a skill."""
+    if name not in SKILLS:
+        raise UnknownChoiceError("skill", name, SKILLS)
 
 
 class Phase(IntEnum):
@@ -124,6 +132,11 @@ class Track:
     acceleration: Array
     position_sigma: float
     velocity_sigma: float
+
+    @classmethod
+    def still(cls, track_id: int, stamp: float, position: Array) -> "Track":
+        """An object that is known to stand at `position`."""
+        return cls(track_id, stamp, position, np.zeros(3), np.zeros(3), 0.0, 0.0)
 
     def at(self, time: float) -> tuple[Array, Array]:
         """Position and velocity at `time`. The acceleration is trusted for 0.3 s only."""

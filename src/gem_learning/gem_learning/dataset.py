@@ -40,7 +40,11 @@ def write_shard(path: Path, samples: Sequence[Sample], recipe: str) -> None:
         "tool": np.array([[*s.cloud.tool_pose, s.cloud.opening, s.task.commanded_opening] for s in samples]),
         "anchor": np.array([s.anchor for s in samples]),
         "flags": np.array(
-            [[s.first, SKILLS.index(s.task.skill), s.task.gripping, s.task.holding, s.status] for s in samples], np.uint8
+            [
+                [s.first, SKILLS.index(s.task.skill), s.task.gripping, s.task.holding, s.status]
+                for s in samples
+            ],
+            np.uint8,
         ),
         "actions": np.array([np.column_stack([s.poses, s.openings]) for s in samples], np.float32),
     }
@@ -78,7 +82,9 @@ class Dataset:
         tool, actions = shard["tool"][row], shard["actions"][row]
         return Sample(
             bool(first),
-            Cloud(0.0, shard["points"][span] * np.float32(POINT_UNIT), shard["colors"][span], tool[:6], tool[6]),
+            Cloud(
+                0.0, shard["points"][span] * np.float32(POINT_UNIT), shard["colors"][span], tool[:6], tool[6]
+            ),
             shard["anchor"][row],
             Task(0.0, SKILLS[skill], Phase.INTERACT, 0, 0, tool[7], bool(gripping), bool(holding)),
             shard["is_object"][span],

@@ -20,10 +20,10 @@ from gem_policy import views
 from gem_policy.config import Preprocessing
 from gem_policy.network import Network
 from gem_policy.stage import Policy
-from gem_sim.cameras import FRAME_TICKS, Cameras
+from gem_sim.cameras import Cameras
 from gem_sim.expert import Advice, PickExpert
 from gem_sim.scenario import Scenario, Split, draw_conditions
-from gem_sim.world import World, standing_at
+from gem_sim.world import FRAME_TICKS, World, standing_at
 
 MAX_TIME = 4.0
 START_SPREAD = np.array([0.015, 0.015, 0.012, 0, 0, 0.3])
@@ -46,7 +46,10 @@ class Demonstration:
         self._body = [world.add(placed) for placed in (target, *others)][0]  # noqa: RUF015
         self._expert = PickExpert(world, self._body)
         self._cameras, self._perception = Cameras(world), Perception(cell)
-        self._servo, self._grip = Servo(cell, self._kinematics, start), Grip(cell.gripper, cell.control.arm_lag)
+        self._servo, self._grip = (
+            Servo(cell, self._kinematics, start),
+            Grip(cell.gripper, cell.control.arm_lag),
+        )
         self._student = Policy(cell, student) if student else None
         self._settings = student.config.preprocessing if student else Preprocessing()
 
@@ -65,7 +68,7 @@ class Demonstration:
             joints = world.joints()
             tool = self._kinematics.tool_pose(joints.positions)
             grip.update(world.time, joints, commanded)
-            if world.ticks % FRAME_TICKS == 0:
+            if world.frame_due:
                 if world.time > vanish_at and world.bodies[:1] == [self._body]:
                     world.remove(self._body)
                 if self._body in world.bodies and not grip.gripping:
@@ -87,14 +90,16 @@ class Demonstration:
                 chunks.popleft()
             if world.time - chunks[0].stamp >= delay:
                 goal = combined_goal(self._kinematics, None, chunks[0], world.time, world.time) or goal
-            command = self._servo.step(world.time, disturbance.apply(goal, world.time, self._hover), tool, world.time)
+            command = self._servo.step(
+                world.time, disturbance.apply(goal, world.time, self._hover), tool, world.time
+            )
             commanded = command.opening
             world.command(command.positions, commanded)
             world.step()
         return samples
 
     def _ask_student(self, cloud: Cloud, task: Task, anchor: Array) -> ActionChunk | None:
-        track = Track(0, cloud.stamp, anchor, np.zeros(3), np.zeros(3), 0.0, 0.0)
+        track = Track.still(0, cloud.stamp, anchor)
         return self._student.infer(cloud, task, Tracks(cloud.stamp, (track,)))[1] if self._student else None
 
     def _sample(self, first: bool, cloud: Cloud, anchor: Array, task: Task, advice: Advice) -> Sample:

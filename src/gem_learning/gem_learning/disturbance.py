@@ -29,8 +29,15 @@ class Disturbance:
         roaming = time < self._roam_until
         if time >= self._until:
             self._until = time + SPELL * self._rng.uniform(0.6, 1.4)
-            self._offset = self._rng.normal(size=6) * (SWAY if roaming else SLIP * self._level * (self._rng.random() < 0.5))
+            self._offset = self._rng.normal(size=6) * (
+                SWAY if roaming else SLIP * self._level * (self._rng.random() < 0.5)
+            )
         if roaming:
             return Goal(hover + self._offset, 1.0)
         snatching = 0 <= time - self._roam_until - self._snatch_at < 2 * SPELL
-        return replace(goal, pose=goal.pose + self._offset, opening=0.0 if snatching else goal.opening, velocity=self._drift)
+        return replace(
+            goal,
+            pose=goal.pose + self._offset,
+            opening=0.0 if snatching else goal.opening,
+            velocity=self._drift,
+        )

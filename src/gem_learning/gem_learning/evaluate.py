@@ -9,9 +9,10 @@ from gem_core.cell import Cell
 from gem_learning.parallel import run_all
 from gem_learning.pilots import ExpertPilot, NetworkPilot
 from gem_policy import checkpoint
-from gem_sim.judge import PickJudge, Verdict
-from gem_sim.scenario import Scenario, draw_episode
-from gem_sim.world import World, standing_at
+from gem_sim.feed import begin_episode
+from gem_sim.judge import Verdict
+from gem_sim.scenario import Scenario
+from gem_sim.world import standing_at
 
 _load = cache(checkpoint.load)
 
@@ -29,9 +30,7 @@ class Trial:
 
 def run_episode(trial: Trial, seed: int) -> Verdict:
     """One object, from upstream to its verdict."""
-    conditions, placed = draw_episode(seed, trial.cell, trial.scenario)
-    world = World(trial.cell, trial.scenario, conditions, standing_at(trial.cell))
-    judge = PickJudge(world, world.add(placed))
+    world, judge = begin_episode(trial.cell, trial.scenario, seed, standing_at(trial.cell))
     pilot = (
         NetworkPilot(world, _load(trial.checkpoint), trial.tracking_action)
         if trial.checkpoint

@@ -32,12 +32,16 @@ def generate(
     """Fill `folder` with one demonstration a seed. Yields how many more are done, those found first."""
     if student:
         checkpoint.load(student)
-    made_from = cell.model_dump_json(exclude={"arm": {"urdf"}}).encode() + (student.read_bytes() if student else b"")
+    made_from = cell.model_dump_json(exclude={"arm": {"urdf"}}).encode() + (
+        student.read_bytes() if student else b""
+    )
     recipe = hashlib.sha256(made_from).hexdigest()
     wanted = {_path(folder, seeds[i : i + SHARD]): seeds[i : i + SHARD] for i in range(0, len(seeds), SHARD)}
     for path in folder.glob("*.safetensors"):
         if read_recipe(path) != recipe:
-            raise DatasetError(f"dataset {folder}: it was made with another cell or student; choose a new folder")
+            raise DatasetError(
+                f"dataset {folder}: it was made with another cell or student; choose a new folder"
+            )
         first, last = map(int, path.stem.split("-"))
         if path not in wanted and first < seeds.stop and last >= seeds.start:
             raise DatasetError(f"dataset {path} holds some of these seeds; go on from --seed {last + 1}")

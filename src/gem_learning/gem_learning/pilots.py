@@ -9,7 +9,7 @@ from gem_core.kinematics import Kinematics
 from gem_core.values import ActionChunk, Command, Phase, Track, Tracks
 from gem_policy.network import Network
 from gem_runtime.stack import Stack
-from gem_sim.cameras import FRAME_TICKS, Cameras
+from gem_sim.cameras import Cameras
 from gem_sim.expert import PickExpert
 from gem_sim.world import Body, World
 
@@ -25,7 +25,7 @@ class NetworkPilot:
 
     def step(self) -> Command | None:
         """The command for this control period."""
-        frames = self._cameras.capture() if self._world.ticks % FRAME_TICKS == 0 else []
+        frames = self._cameras.capture() if self._world.frame_due else []
         return self.stack.step(self._world.joints(), frames)
 
 
@@ -43,7 +43,7 @@ class ExpertPilot:
     def step(self) -> Command | None:
         """The command for this control period."""
         world = self._world
-        if world.ticks % FRAME_TICKS == 0:
+        if world.frame_due:
             self._pending.append(self._think())
         if self._pending and world.time - self._pending[0][0].stamp > world.scenario.sensing_delay - 1e-9:
             tracks, chunk = self._pending.popleft()

@@ -31,9 +31,9 @@ class Recipe(Section):
 
     data: tuple[Path, ...]
     steps: int = Field(gt=0)
-    batch: int = Field(64, ge=RUN, le=LANES * RUN)
-    learning_rate: float = Field(1.5e-3, gt=0)
-    seed: int = Field(0, ge=0)
+    batch: int = Field(default=64, ge=RUN, le=LANES * RUN)
+    learning_rate: float = Field(default=1.5e-3, gt=0)
+    seed: int = Field(default=0, ge=0)
     start_from: Path | None = None
     anneal: bool = True
 
@@ -56,7 +56,10 @@ class Trainer:
         self._batches = Batches(dataset, network.config, recipe.batch)
         self._memory = network.blank_memory(LANES)
         groups = [
-            {"params": [p for p in network.parameters() if (p.ndim > 1) == decay], "weight_decay": WEIGHT_DECAY * decay}
+            {
+                "params": [p for p in network.parameters() if (p.ndim > 1) == decay],
+                "weight_decay": WEIGHT_DECAY * decay,
+            }
             for decay in (True, False)
         ]
         self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
@@ -69,7 +72,9 @@ class Trainer:
     def run(self) -> Iterator[dict[str, float]]:
         """Yields each step's losses."""
         recipe, device = self._recipe, self._device
-        objective = torch.compile(losses.losses, dynamic=False) if self._fast else losses.losses
+        objective = losses.losses
+        if self._fast:  # The pattern matcher would put in the fused attention kernel, which is slower here.
+            objective = torch.compile(objective, dynamic=False, options={"pattern_matcher": False})
         weights = torch.tensor(losses.WEIGHTS, device=device)
         while self.step < recipe.steps:
             progress = self.step / recipe.steps
@@ -85,7 +90,9 @@ class Trainer:
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
             warm = min((self.step + 1) / (WARM_UP * recipe.steps), 1.0)
             for group in self._optimiser.param_groups:
-                group["lr"] = recipe.learning_rate * warm * min(1.0, math.sin(math.pi * (1 - progress) / 2) * 1.2)
+                group["lr"] = (
+                    recipe.learning_rate * warm * min(1.0, math.sin(math.pi * (1 - progress) / 2) * 1.2)
+                )
             self._optimiser.step()
             self.step += 1
             if self.step % SAVE_EVERY == 0 or self.step == recipe.steps:

@@ -12,7 +12,9 @@ from gem_sim.scenario import Placed
 
 
 def _moved(camera: Camera, matrix: Array) -> Camera:
-    pose = Placement(xyz=tuple(matrix[:3, 3]), rpy=tuple(Rotation.from_matrix(matrix[:3, :3]).as_euler("xyz")))
+    pose = Placement(
+        xyz=tuple(matrix[:3, 3]), rpy=tuple(Rotation.from_matrix(matrix[:3, :3]).as_euler("xyz"))
+    )
     return camera.model_copy(update={"pose": pose})
 
 
@@ -22,7 +24,9 @@ def vary_cell(cell: Cell, rng: np.random.Generator) -> Cell:
     for name, camera in cell.cameras.items():
         if camera.mount == "wrist":
             shift = transform(rng.uniform((-0.005, -0.02, -0.025), (0.015, 0.02, 0)), (0, 0, 0))
-            cameras[name] = _moved(camera, shift @ camera.pose.matrix @ transform((0, 0, 0), rng.normal(0, 0.05, 3)))
+            cameras[name] = _moved(
+                camera, shift @ camera.pose.matrix @ transform((0, 0, 0), rng.normal(0, 0.05, 3))
+            )
         else:  # Swung about the middle of the belt, and nearer or further.
             belt = cell.belt.pose.matrix
             swing = belt @ transform((rng.uniform(-0.1, 0.3), 0, 0), rng.uniform(-1, 1, 3) * (0.25, 0.1, 0.5))

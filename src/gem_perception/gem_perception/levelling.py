@@ -46,7 +46,7 @@ def _level(
     heights = samples[:count, 2].copy()
     design = np.ones((count, 3))
     design[:, :2] = samples[:count, :2] - pose[:2, 3]
-    plane = np.zeros(3)
+    plane: Array = np.zeros(3)
     for band in (0.025, 0.008, 0.005):  # Narrowing, so that objects drop out of the fit.
         near = np.abs(heights - design @ plane) < band
         if near.sum() < MIN_POINTS:

@@ -43,7 +43,9 @@ def _keep(
             continue
         for axis in range(3):
             local[axis] = (
-                (x - tool[0, 3]) * tool[0, axis] + (y - tool[1, 3]) * tool[1, axis] + (z - tool[2, 3]) * tool[2, axis]
+                (x - tool[0, 3]) * tool[0, axis]
+                + (y - tool[1, 3]) * tool[1, axis]
+                + (z - tool[2, 3]) * tool[2, axis]
             )
         behind = -local[2] - clearance
         robot = abs(local[0]) < palm[0] and abs(local[1]) < palm[1] and -0.005 < behind < palm[2] + MARGIN

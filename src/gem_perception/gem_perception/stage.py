@@ -7,7 +7,7 @@ import numpy as np
 
 from gem_core.cell import Cell
 from gem_core.kinematics import Kinematics
-from gem_core.values import ACTION_PERIOD, CLOCK_JUMP, Cloud, Frame, Joints
+from gem_core.values import ACTION_PERIOD, CLOCK_JUMP, Cloud, Frame, Intrinsics, Joints
 from gem_perception.joint_history import JointHistory
 from gem_perception.levelling import level
 from gem_perception.self_filter import SelfFilter
@@ -78,3 +78,16 @@ class Perception:
             self._kinematics.tool_pose(lead.positions),
             lead.opening,
         )
+
+
+def warm_up(cell: Cell) -> None:
+    """Compile everything now, so that the first real frame is not late."""
+    stage, joints = Perception(cell), Joints(0.0, np.array(cell.arm.home), 0.0)
+    for kind in (np.uint16, np.float32):
+        blank = (
+            np.zeros((4, 4), kind),
+            1.0,
+            np.zeros((4, 4, 3), np.uint8),
+            Intrinsics(4, 4, 1.0, 1.0, 0.0, 0.0),
+        )
+        stage.fuse([Frame(name, 0.0, *blank) for name in cell.cameras], [joints] * len(cell.cameras))

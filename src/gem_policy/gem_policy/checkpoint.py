@@ -18,7 +18,12 @@ FORMAT, VERSION = "gem-checkpoint", 1
 
 def save(network: Network, path: Path, notes: dict[str, str] | None = None) -> None:
     """Write a checkpoint. `notes` say how it was made."""
-    metadata = {**(notes or {}), "format": FORMAT, "version": str(VERSION), "config": network.config.model_dump_json()}
+    metadata = {
+        **(notes or {}),
+        "format": FORMAT,
+        "version": str(VERSION),
+        "config": network.config.model_dump_json(),
+    }
     write_atomically(path, safetensors.torch.save(network.state_dict(), metadata))
 
 
@@ -31,7 +36,9 @@ def load(path: Path = SHIPPED) -> Network:
         weights = {name: tensor.float().clone() for name, tensor in safetensors.torch.load_file(path).items()}
         network.load_state_dict(weights, assign=True)
     except ValidationError as error:
-        raise CheckpointError(f"checkpoint {path}: its config is damaged ({error.errors()[0]['msg']})") from error
+        raise CheckpointError(
+            f"checkpoint {path}: its config is damaged ({error.errors()[0]['msg']})"
+        ) from error
     except RuntimeError as error:
         raise CheckpointError(f"checkpoint {path}: its weights do not fit its config") from error
     if not all(tensor.isfinite().all() for tensor in weights.values()):

@@ -16,10 +16,10 @@ class Preprocessing(Section):
     raised: float = 0.006  # Points above this are all candidates; lower ones are thinned.
     belt_stride: Count = 48
     scene_points: Count = 512
-    scene_scale: float = Field(0.5, gt=0)
+    scene_scale: float = Field(default=0.5, gt=0)
     crop_points: Count = 256
-    crop_scale: float = Field(0.08, gt=0)
-    crop_radius: float = Field(0.14, gt=0)
+    crop_scale: float = Field(default=0.08, gt=0)
+    crop_radius: float = Field(default=0.14, gt=0)
     memory_period: float = 0.2  # Seconds between memory updates, in training and on the robot alike.
 
 

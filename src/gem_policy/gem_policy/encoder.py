@@ -24,11 +24,13 @@ class PointStage(nn.Module):
         """(B, N, C) tokens at (B, N, 3) positions, to N / pool of each."""
         if self.pool > 1:
             groups = tokens.unflatten(1, (-1, self.pool))
-            tokens = torch.cat([groups.amax(2), groups.mean(2)], -1)
+            tokens = torch.cat([groups.max(2).values, groups.mean(2)], -1)
             positions = positions.unflatten(1, (-1, self.pool)).mean(2)
         patches = positions.reshape(-1, self.patch, 3)
         local = 4 * (patches - patches.mean(1, keepdim=True))
-        merged = self.merge(tokens).reshape(len(patches), self.patch, -1) + self.place(torch.cat([patches, local], -1))
+        merged = self.merge(tokens).reshape(len(patches), self.patch, -1) + self.place(
+            torch.cat([patches, local], -1)
+        )
         for block in self.blocks:
             merged = block(merged)
         return merged.reshape(*positions.shape[:2], -1), positions

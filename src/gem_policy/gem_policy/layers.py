@@ -40,6 +40,8 @@ class Block(nn.Module):
 
     def forward(self, tokens: Tensor, context: Tensor | None = None) -> Tensor:
         normed = self.before_attention(tokens)
-        tokens = tokens + self.attention(normed, normed if context is None else torch.cat([normed, context], 1))
+        tokens = tokens + self.attention(
+            normed, normed if context is None else torch.cat([normed, context], 1)
+        )
         result: Tensor = tokens + self.mlp(self.before_mlp(tokens))
         return result

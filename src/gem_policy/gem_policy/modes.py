@@ -22,7 +22,9 @@ def choose(log_weights: Array, offsets: Array, previous: Array, max_turn: float)
         scores = log_weights[step] - 100.0 * (np.abs(offsets[step, :, 5]) > max_turn)
         if np.isfinite(previous[0]):
             change = offsets[step] - previous
-            distance = (change[:, 0] ** 2 + change[:, 1] ** 2) / SAME_PLACE**2 + (change[:, 5] / SAME_YAW) ** 2
+            distance = (change[:, 0] ** 2 + change[:, 1] ** 2) / SAME_PLACE**2 + (
+                change[:, 5] / SAME_YAW
+            ) ** 2
             scores -= np.minimum(distance, SWITCH_COST)
         chosen[step] = np.argmax(scores)
         previous = offsets[step, chosen[step]]

@@ -13,7 +13,7 @@ from gem_policy.views import STATE
 
 
 class Network(nn.Module):
-    """`encoder` gives tokens and a mask. `context`, `memory` and `decode` take a crop's tokens on to actions."""
+    """`encoder` gives tokens and a mask. `context`, `memory` and `decode` turn the tokens to actions."""
 
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
@@ -37,7 +37,7 @@ class Network(nn.Module):
 
     def context(self, tokens: Tensor, state: Tensor, skill: Tensor) -> Tensor:
         """Point tokens (B, l_p, c), after one token that sums up the crop, the tool's state and the skill."""
-        summary = self.summary(torch.cat([tokens.amax(1), tokens.mean(1)], -1))
+        summary = self.summary(torch.cat([tokens.max(1).values, tokens.mean(1)], -1))
         lead = self.norm(summary + 2 * self.state(state) + 0.1 * self.skills(skill))
         return torch.cat([lead[:, None], tokens], 1)
 

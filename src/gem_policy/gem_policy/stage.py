@@ -10,7 +10,7 @@ from torch import Tensor
 from gem_core.cell import Cell
 from gem_core.errors import UnknownChoiceError
 from gem_core.kinematics import Kinematics
-from gem_core.values import ACTION_PERIOD, ActionChunk, Array, Cloud, Mask, Phase, Status, Task, Tracks
+from gem_core.values import ACTION_PERIOD, ActionChunk, Array, Cloud, Mask, Phase, Status, Task, Track, Tracks
 from gem_policy import masks, modes, views
 from gem_policy.network import Network
 
@@ -34,7 +34,9 @@ class Policy:
         self._previous = np.full(6, np.nan)
 
     @torch.inference_mode()
-    def infer(self, cloud: Cloud, task: Task | None, tracks: Tracks | None) -> tuple[Mask, ActionChunk | None]:
+    def infer(
+        self, cloud: Cloud, task: Task | None, tracks: Tracks | None
+    ) -> tuple[Mask, ActionChunk | None]:
         """The mask, and a chunk when the tool is near the task's target."""
         kept = views.thin(cloud.points, self._settings)
         cloud = replace(cloud, points=cloud.points[kept], colors=cloud.colors[kept])
@@ -43,7 +45,12 @@ class Policy:
         seen, labels, _ = self._look(cloud, None)
 
         chunk = None
-        if task and tracks and task.phase in (Phase.APPROACH, Phase.INTERACT) and (track := tracks.find(task.target_id)):
+        if (
+            task
+            and tracks
+            and task.phase in (Phase.APPROACH, Phase.INTERACT)
+            and (track := tracks.find(task.target_id))
+        ):
             anchor = track.at(cloud.stamp)[0]
             if task.phase == Phase.INTERACT or math.dist(anchor[:2], cloud.tool_pose[:2]) < ACT_WITHIN:
                 near, near_labels, tokens = self._look(cloud, anchor)
@@ -87,3 +94,10 @@ class Policy:
             openings[steps, chosen],
             Status(int(status.argmax())),
         )
+
+
+def warm_up(cell: Cell, network: Network) -> None:
+    """Compile everything now, so that the first real cloud is not late."""
+    cloud = Cloud(0.0, np.full((4, 3), 0.1, np.float32), np.zeros((4, 4), np.uint8), np.zeros(6), 0.0)
+    task = Task(0.0, network.config.skills[0], Phase.INTERACT, 0, 0, 0.0, False, False)
+    Policy(cell, network).infer(cloud, task, Tracks(0.0, (Track.still(0, 0.0, np.zeros(3)),)))

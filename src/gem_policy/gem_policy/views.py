@@ -24,7 +24,7 @@ BELT_SHARE = 8  # One point in this many is belt, where there are enough.
 
 @dataclass(frozen=True)
 class View:
-    """`features` (N, FEATURES) of the cloud's points at `indices` (N,), in an order that keeps neighbours together."""
+    """`features` (N, FEATURES) of the cloud's points at `indices` (N,), with neighbours together."""
 
     indices: Array
     features: Array
@@ -45,13 +45,20 @@ def make_view(
     `mirror` holds the signs of the view's x and y.
     """
     if anchor is None:
-        centre, radius, count, scale = cloud.tool_pose[:3], math.inf, settings.scene_points, settings.scene_scale
+        centre, radius, count, scale = (
+            cloud.tool_pose[:3],
+            math.inf,
+            settings.scene_points,
+            settings.scene_scale,
+        )
     else:
         centre, radius, count, scale = anchor, settings.crop_radius, settings.crop_points, settings.crop_scale
     indices = _choose(cloud.points, centre, radius, settings.raised, count, seed)
     scales = (scale, settings.crop_scale)
-    features = _features(cloud.points[indices], cloud.colors[indices], centre, cloud.tool_pose, cloud.opening, scales, mirror)
-    order = _tree_order(features[:, :3] * np.float32((scale, scale, settings.crop_scale)))
+    features = _features(
+        cloud.points[indices], cloud.colors[indices], centre, cloud.tool_pose, cloud.opening, scales, mirror
+    )
+    order = _tree_order(features[:, :3] * np.array((scale, scale, settings.crop_scale), np.float32))
     return View(indices[order], features[order])
 
 
@@ -89,7 +96,10 @@ def _choose(points: Array, centre: Array, radius: float, raised: float, count: i
     """`count` indices at random, raised points first. Too few are repeated."""
     distances = (points[:, 0] - centre[0]) ** 2 + (points[:, 1] - centre[1]) ** 2
     inside = distances <= max(radius**2, distances.min())
-    high, low = np.flatnonzero(inside & (points[:, 2] > raised)), np.flatnonzero(inside & (points[:, 2] <= raised))
+    high, low = (
+        np.flatnonzero(inside & (points[:, 2] > raised)),
+        np.flatnonzero(inside & (points[:, 2] <= raised)),
+    )
     from_high = min(len(high), count - min(len(low), count // BELT_SHARE))
     from_low = min(len(low), count - from_high)
     state = seed & 0x7FFFFFFF

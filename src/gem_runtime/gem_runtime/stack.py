@@ -28,7 +28,9 @@ class Stack:
     seconds after its exposure, which stands for transport and compute time when the clock is simulated.
     """
 
-    def __init__(self, cell: Cell, network: Network, delay: float = 0.0, tracking_action: bool = True) -> None:
+    def __init__(
+        self, cell: Cell, network: Network, delay: float = 0.0, tracking_action: bool = True
+    ) -> None:
         self.perception = Perception(cell)
         self.policy = Policy(cell, network)
         self.tracking = Tracking(cell)
@@ -45,7 +47,7 @@ class Stack:
             self.perception.add_frame(frame)
         if cloud := self.perception.poll():
             task = self.control.task
-            mask, chunk = self.policy.infer(cloud, task, self.percept and self.percept.tracks)
+            mask, chunk = self.policy.infer(cloud, task, self.percept.tracks if self.percept else None)
             self.percept = Percept(cloud, mask, self.tracking.update(mask, task), chunk)
             self._pending.append(self.percept)
         while self._pending and not 0 <= joints.stamp - self._pending[0].cloud.stamp < self._delay - 1e-9:

@@ -11,7 +11,6 @@ from gem_core.values import Array, Frame, Intrinsics
 from gem_sim.renderer import Renderer
 from gem_sim.world import World
 
-FRAME_TICKS = 10  # Control periods between frames: 20 Hz.
 HOLES = 0.02
 EDGE_STEP = 0.01  # A depth edge: a neighbour that differs by this much.
 MIN_RANGE, MAX_RANGE = 0.07, 4.0
@@ -41,7 +40,10 @@ def measure(inverse: Array, seed: int, normals: Array) -> Array:
             bits = np.int64(state >> np.uint64(32))
             z = here[u]
             step = max(
-                abs(z - above[u]), abs(z - below[u]), abs(z - here[max(u - 1, 0)]), abs(z - here[min(u + 1, width - 1)])
+                abs(z - above[u]),
+                abs(z - below[u]),
+                abs(z - here[max(u - 1, 0)]),
+                abs(z - here[min(u + 1, width - 1)]),
             )
             lost = ((bits & 0xFFFF) < HOLES * 0x10000) | ((step > EDGE_STEP) & ((bits >> 16) & 1 == 1))
             millimetres = 1000 * z + (0.5 + 2 * z * z) * normals[bits >> 20] + 0.5
@@ -53,7 +55,7 @@ class Cameras:
     """All of a cell's cameras, exposed together."""
 
     def __init__(self, world: World, lenses: dict[str, Intrinsics] = LENSES) -> None:
-        self._world = world
+        self.world = world
         self._lenses = lenses
         self._renderer = Renderer(world)
         self._rng = np.random.default_rng(world.conditions.noise_seed)
@@ -66,7 +68,7 @@ class Cameras:
 
     def capture(self) -> list[Frame]:
         """One frame from each camera, in the cell file's order."""
-        world = self._world
+        world = self.world
         self._last = []
         for name, camera in world.cell.cameras.items():
             parent = world.pose("tool") if camera.mount == "wrist" else self._base
@@ -83,6 +85,9 @@ class Cameras:
     def labels(self) -> list[Frame]:
         """The last frames again, white where an item is and black elsewhere. For training only."""
         return [
-            replace(frame, color=np.repeat(self._renderer.items(seen).astype(np.uint8)[..., None] * 255, 3, axis=2))
+            replace(
+                frame,
+                color=np.repeat(self._renderer.items(seen).astype(np.uint8)[..., None] * 255, 3, axis=2),
+            )
             for frame, seen in self._last
         ]

@@ -72,11 +72,15 @@ class PickExpert:
             return None
         yaw = math.atan2(change[1, 0], change[0, 0])
         found = self._grasps.copy()
-        found[:, :2] = turn(found[:, :2] - self._centre, yaw) + self._world.data.body(self._body.name).xipos[:2]
+        found[:, :2] = (
+            turn(found[:, :2] - self._centre, yaw) + self._world.data.body(self._body.name).xipos[:2]
+        )
         found[:, 3] = tool[5] + (found[:, 3] + yaw - tool[5] + np.pi / 2) % np.pi - np.pi / 2
         beyond = np.abs(found[:, 3] - self._home_yaw) > self._world.cell.control.max_turn
         found[beyond, 3] -= np.pi * np.sign(found[beyond, 3] - self._home_yaw)
-        effort = TURN_COST * np.abs(found[:, 3] - tool[5]) + TRAVEL_COST * np.hypot(*(found[:, :2] - tool[:2]).T)
+        effort = TURN_COST * np.abs(found[:, 3] - tool[5]) + TRAVEL_COST * np.hypot(
+            *(found[:, :2] - tool[:2]).T
+        )
         best: Array = found[np.argmin(found[:, 6] + effort)]
         return best
 

@@ -216,7 +216,10 @@ def brush(u: Draw) -> Shape:
 @family
 def ladle(u: Draw) -> Shape:
     length, head = u(80, 135), u(35, 62)
-    return [box(length, u(11, 17), 11), at(ellipsoid(head, head * u(0.65, 1), u(15, 30)), length / 2 + head / 3)]
+    return [
+        box(length, u(11, 17), 11),
+        at(ellipsoid(head, head * u(0.65, 1), u(15, 30)), length / 2 + head / 3),
+    ]
 
 
 @family
@@ -266,5 +269,7 @@ def cluster(u: Draw) -> Shape:
     parts = [ellipsoid(length, width, height, u(0.2, 1))]
     for side in (-1, 1):
         lump = ellipsoid(u(16, 45), u(14, 40), u(14, 40), u(0.2, 1))
-        parts.append(at(lump, side * length * u(0.2, 0.45), width * u(-0.3, 0.3), height * u(0, 0.5), u(0, 3)))
+        parts.append(
+            at(lump, side * length * u(0.2, 0.45), width * u(-0.3, 0.3), height * u(0, 0.5), u(0, 3))
+        )
     return parts

@@ -11,7 +11,9 @@ from gem_sim.solids import Shape, triangles
 
 SPARE_STROKE = 0.008
 YAWS = 45
-PLACES = np.array([-60, -45, -32, -20, -10, 0, 10, 20, 32, 45, 60]) / 1000  # Across the fingers' travel, from the centre of mass.
+PLACES = (
+    np.array([-60, -45, -32, -20, -10, 0, 10, 20, 32, 45, 60]) / 1000
+)  # Across the fingers' travel, from the centre of mass.
 SPACING = 0.0022
 ROOM = 0.028  # A gap this wide takes a finger.
 CAMERA_CLEARANCE = 0.044
@@ -34,7 +36,9 @@ def plan(points: Array, normals: Array, centre: Array, cell: Cell) -> Array:
     gripper = cell.gripper
     floor = max(cell.workspace.lower[2], points[:, 2].max() - CAMERA_CLEARANCE)
     # A bowl is solid across its bottom, so fingers that stop short of it may find its wall.
-    floors = (floor, floor + 0.009) if floor == cell.workspace.lower[2] and points[:, 2].max() > 0.03 else (floor,)
+    floors = (
+        (floor, floor + 0.009) if floor == cell.workspace.lower[2] and points[:, 2].max() > 0.03 else (floor,)
+    )
     upper = points[:, 2] > floor - gripper.tip
     hand = (gripper.stroke, *gripper.finger[:2], gripper.tip, gripper.clearance - 0.008, gripper.palm[0])
     found: list[Array] = []
@@ -64,11 +68,14 @@ def _search(points: Array, normals: Array, places: Array, floor: float, hand: tu
             first, last = np.searchsorted(across, (place - finger_width / 2, place + finger_width / 2))
             if last - first < 10:
                 continue
-            begin, end = np.searchsorted(across, (place - palm_width / 2 - 0.004, place + palm_width / 2 + 0.004))
+            begin, end = np.searchsorted(
+                across, (place - palm_width / 2 - 0.004, place + palm_width / 2 + 0.004)
+            )
             z = max(floor, heights[begin:end].max() - depth)
             slab = first + np.flatnonzero(heights[first:last] > z - tip)
             slab = slab[np.argsort(travel[slab])]
-            cuts = [0, *list(np.flatnonzero(np.diff(travel[slab]) > ROOM) + 1), len(slab)]
+            gaps = np.flatnonzero(np.diff(travel[slab]) > ROOM) + 1
+            cuts = np.concatenate((np.array([0]), gaps, np.array([len(slab)])))
             for piece in range(len(cuts) - 1):
                 start, stop = cuts[piece], cuts[piece + 1]
                 if stop - start < 10:

@@ -18,16 +18,22 @@ ARRIVAL_TIME_OUT = 60.0  # For a belt so slow that nothing arrives.
 class Verdict:
     """One object's result. `seconds` run from when it came within reach."""
 
+    seed: int
     object: str
     success: bool
     failure: str | None
     seconds: float
 
+    def __str__(self) -> str:
+        result = f"picked in {self.seconds:.1f} s" if self.success else f"MISSED ({self.failure})"
+        return f"seed {self.seed}, {self.object}: {result}"
+
 
 class PickJudge:
     """Success is the whole item 5 cm above the belt, between both fingers, for 0.5 s on end."""
 
-    def __init__(self, world: World, body: Body) -> None:
+    def __init__(self, world: World, body: Body, seed: int) -> None:
+        self._seed = seed
         self.body = body
         self.verdict: Verdict | None = None
         self._world = world
@@ -75,4 +81,4 @@ class PickJudge:
 
     def _end(self, failure: str | None) -> Verdict:
         seconds = 0.0 if self._arrived is None else round(self._world.time - self._arrived, 3)
-        return Verdict(self.body.item.name, failure is None, failure, seconds)
+        return Verdict(self._seed, self.body.item.name, failure is None, failure, seconds)

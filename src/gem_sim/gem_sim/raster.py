@@ -9,7 +9,9 @@ NEAR = 0.01
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def rasterise(corners: Array, owners: Array, to_camera: Array, lens: Array, height: int, width: int) -> tuple[Array, Array]:
+def rasterise(
+    corners: Array, owners: Array, to_camera: Array, lens: Array, height: int, width: int
+) -> tuple[Array, Array]:
     """Inverse depth (0 for nothing) and the triangle seen (-1 for none) at each pixel.
 
     `corners` (T, 3, 3) are in the frames of their `owners`, which `to_camera` (G, 3, 4) maps to the optical
@@ -32,7 +34,11 @@ def rasterise(corners: Array, owners: Array, to_camera: Array, lens: Array, heig
             nx = p[b, 1] * p[a, 2] - p[b, 2] * p[a, 1]
             ny = p[b, 2] * p[a, 0] - p[b, 0] * p[a, 2]
             nz = p[b, 0] * p[a, 1] - p[b, 1] * p[a, 0]
-            edges[edge, 0], edges[edge, 1], edges[edge, 2] = nx / fx, ny / fy, nz - nx * cx / fx - ny * cy / fy
+            edges[edge, 0], edges[edge, 1], edges[edge, 2] = (
+                nx / fx,
+                ny / fy,
+                nz - nx * cx / fx - ny * cy / fy,
+            )
             volume = nx * p[edge, 0] + ny * p[edge, 1] + nz * p[edge, 2]
         if volume <= 1e-18 or max(p[0, 2], p[1, 2], p[2, 2]) < NEAR:  # Facing away, or behind.
             continue
@@ -64,7 +70,9 @@ def rasterise(corners: Array, owners: Array, to_camera: Array, lens: Array, heig
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def shade(inverse: Array, seen: Array, owners: Array, brightness: Array, colors: Array, to_patches: Array) -> Array:
+def shade(
+    inverse: Array, seen: Array, owners: Array, brightness: Array, colors: Array, to_patches: Array
+) -> Array:
     """The (H, W, 3) image: each geom's two `colors` (G, 2, 3) in random patches, times `brightness` (T,).
 
     `to_patches` (G, 3, 4) maps (u, v, 1) times depth to a geom's patch coordinates.
@@ -79,9 +87,13 @@ def shade(inverse: Array, seen: Array, owners: Array, brightness: Array, colors:
             geom, depth = owners[triangle], 1 / inverse[v, u]
             patch = 0
             for axis in range(3):
-                ray = to_patches[geom, axis, 0] * u + to_patches[geom, axis, 1] * v + to_patches[geom, axis, 2]
+                ray = (
+                    to_patches[geom, axis, 0] * u + to_patches[geom, axis, 1] * v + to_patches[geom, axis, 2]
+                )
                 patch = (patch + int(ray * depth + to_patches[geom, axis, 3] + 65536.37)) * 2654435761
                 patch ^= patch >> 15
             for channel in range(3):
-                image[v, u, channel] = np.uint8(colors[geom, (patch >> 9) & 1, channel] * brightness[triangle])
+                image[v, u, channel] = np.uint8(
+                    colors[geom, (patch >> 9) & 1, channel] * brightness[triangle]
+                )
     return image

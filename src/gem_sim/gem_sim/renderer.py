@@ -37,11 +37,11 @@ class Renderer:
     """Follows the world as items come and go."""
 
     def __init__(self, world: World) -> None:
-        self._world = world
+        self.world = world
         self._load()
 
     def _load(self) -> None:
-        world = self._world
+        world = self.world
         self._model = model = world.model
         shapes = [_triangles(model, geom) for geom in range(model.ngeom)]
         self._corners = corners = np.concatenate(shapes)
@@ -50,7 +50,11 @@ class Renderer:
         self._normals = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-15)
 
         items = {body.name: body.item.look for body in world.bodies}
-        named = world.conditions.looks | dict.fromkeys(("left", "right"), world.conditions.looks["fingers"]) | items
+        named = (
+            world.conditions.looks
+            | dict.fromkeys(("left", "right"), world.conditions.looks["fingers"])
+            | items
+        )
         looks = np.zeros((model.ngeom, 3, 3))
         self._is_item = np.zeros(model.ngeom, bool)
         for geom in range(model.ngeom):
@@ -63,7 +67,7 @@ class Renderer:
 
     def render(self, camera_to_belt: Array, lens: Intrinsics) -> tuple[Array, Array, Array]:
         """Inverse depth (H, W), the colour image (H, W, 3), and the triangle at each pixel for `items`."""
-        world = self._world
+        world = self.world
         if self._model is not world.model:
             self._load()
         rotations, origins = world.data.geom_xmat.reshape(-1, 3, 3), world.data.geom_xpos

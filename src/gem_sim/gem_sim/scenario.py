@@ -31,9 +31,10 @@ Motion = Literal["linear", "s-curve", "random"]
 class Scenario(Section):
     """The defaults are the benchmark's. `ideal` removes noise, calibration error and delay."""
 
-    belt_speed: float = Field(0.1, ge=-1, le=1)
+    belt_speed: float = Field(default=0.1, ge=-1, le=1)
     motion: Motion = "linear"
     ideal: bool = False
+    spacing: float = Field(default=6.0, ge=1)  # Seconds between the objects of a stream.
 
     @property
     def sensing_delay(self) -> float:
@@ -41,9 +42,10 @@ class Scenario(Section):
         return 0.0 if self.ideal else SENSING_DELAY
 
 
-def load_scenario(path: Path) -> Scenario:
-    """Read a scenario file."""
-    return config_file.load(Scenario, path, "scenario file")
+def load_scenario(path: Path | None = None, **changes: object) -> Scenario:
+    """A scenario file, or the defaults, with those `changes` that are not None."""
+    scenario = config_file.load(Scenario, path, "scenario file") if path else Scenario()
+    return config_file.build(Scenario, **dict(scenario) | {k: v for k, v in changes.items() if v is not None})
 
 
 class Split(IntEnum):

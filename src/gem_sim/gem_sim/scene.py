@@ -74,7 +74,9 @@ def _add_gripper(spec: mujoco.MjSpec, cell: Cell, conditions: Conditions) -> Non
     tool = spec.body(cell.arm.flange).add_body(name="tool")
     _place(tool, gripper.tool.matrix)
     palm = np.array(gripper.palm) / 2
-    _surface(tool.add_geom(type=BOX, size=palm, pos=(0, 0, -gripper.clearance - palm[2]), mass=0.7), ROBOT, 0.5)
+    _surface(
+        tool.add_geom(type=BOX, size=palm, pos=(0, 0, -gripper.clearance - palm[2]), mass=0.7), ROBOT, 0.5
+    )
     for camera in cell.cameras.values():
         if camera.mount == "wrist":
             housing = tool.add_geom(type=BOX, size=(0.021, 0.021, 0.0115), mass=0.06)
@@ -92,7 +94,9 @@ def _add_gripper(spec: mujoco.MjSpec, cell: Cell, conditions: Conditions) -> Non
             range=(0, gripper.stroke / 2),
             armature=1.0,
         )
-        pad = finger.add_geom(name=name, type=BOX, size=half, pos=(0, side * half[1], gripper.tip - half[2]), mass=0.03)
+        pad = finger.add_geom(
+            name=name, type=BOX, size=half, pos=(0, side * half[1], gripper.tip - half[2]), mass=0.03
+        )
         _surface(pad, ROBOT, conditions.pad_friction, priority=2)
         pad.condim = 4
         _add_servo(spec, name, gripper.force / SQUEEZE, 0.01, gripper.force)
@@ -125,7 +129,9 @@ def add_item(spec: mujoco.MjSpec, name: str, placed: Placed) -> None:
     density = item.mass / volume_and_centre(item.solids)[0]
     for index, solid in enumerate(item.solids):
         mesh = spec.add_mesh(name=f"{name}/{index}", uservert=solid.ravel())
-        _surface(body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=mesh.name, density=density), ITEM, 0.6)
+        _surface(
+            body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=mesh.name, density=density), ITEM, 0.6
+        )
 
 
 def remove_item(spec: mujoco.MjSpec, name: str) -> None:

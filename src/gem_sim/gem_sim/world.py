@@ -16,6 +16,8 @@ from gem_sim import scene
 from gem_sim.items import Item
 from gem_sim.scenario import ARM_LAG, Conditions, Placed, Scenario
 
+FRAME_TICKS = 10  # Control periods between frames: 20 Hz.
+
 
 @dataclass(frozen=True, eq=False)
 class Body:
@@ -59,6 +61,11 @@ class World:
     def time(self) -> float:
         """The simulated clock."""
         return self._start + self.ticks * CONTROL_PERIOD
+
+    @property
+    def frame_due(self) -> bool:
+        """Whether the cameras expose on this tick."""
+        return self.ticks % FRAME_TICKS == 0
 
     @property
     def belt_velocity(self) -> Array:

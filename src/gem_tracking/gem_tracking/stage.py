@@ -79,3 +79,8 @@ class Tracking:
         """An object across an end of the view seems to move at half its speed."""
         along = points[:, 0]
         return bool(along.min() < self._view.lower[0] + EDGE or along.max() > self._view.upper[0] - EDGE)
+
+
+def warm_up() -> None:
+    """Compile everything now, so that the first real object is not late."""
+    Target(0, 0.0, np.eye(3, dtype=np.float32)).observe(0.05, np.eye(3, dtype=np.float32))

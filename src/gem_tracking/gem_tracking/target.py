@@ -37,7 +37,9 @@ class Target:
 
         visibility = min(len(points) / self._size, 1.0)
         self._size += SMOOTHING * (len(points) - self._size)
-        self._anchor_offset += SMOOTHING * visibility**2 * (top_centroid(points) - motion[0] - self._anchor_offset)
+        self._anchor_offset += (
+            SMOOTHING * visibility**2 * (top_centroid(points) - motion[0] - self._anchor_offset)
+        )
         self.seen = stamp
         self.sightings += 1
         self.track = self._track(stamp, motion, sigmas)

@@ -1,0 +1,43 @@
+SHELL := bash
+PYTHON ?= python3
+# The tested release. For a smaller download with no CUDA, set PIP_EXTRA_INDEX_URL to PyTorch's CPU index.
+TORCH ?= torch==2.13.0
+IN_VENV := . .venv/bin/activate &&
+export PYTHON
+
+.PHONY: demo test setup weights
+
+demo: .venv/.ros
+	$(IN_VENV) gem demo --ros
+
+test: .venv/.ros .venv/.dev
+	$(IN_VENV) ruff check . && ruff format --check . && mypy && lint-imports
+	$(IN_VENV) pytest
+
+setup: .venv/.ros .venv/.dev
+
+weights: .venv/.python
+	$(IN_VENV) scripts/make-weights.sh
+
+.venv/.python: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info[:2] <= (3, 12) else "error: GEM needs Python 3.11 or 3.12; name one, as in: make PYTHON=python3.12")'
+	@scripts/system-packages.sh run
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	.venv/bin/pip install -q '$(TORCH)' -e .
+	touch $@
+
+.venv/.dev: .venv/.python
+	@scripts/system-packages.sh dev
+	.venv/bin/pip install -q -e '.[dev]'
+	touch $@
+
+.venv/.ros: .venv/.python scripts/ros-wheels.txt scripts/ros-env.sh $(wildcard src/gem_msgs/*.* src/gem_msgs/*/*)
+	.venv/bin/pip install -q -r scripts/ros-wheels.txt
+	@# The wheels carry include paths from the machine that built them.
+	sed -i -E 's#"/opt/python/[^"]*"#""#' .venv/share/*/cmake/*_generator_pyExport.cmake
+	cp scripts/ros-env.sh .venv/bin/
+	grep -q ros-env.sh .venv/bin/activate || echo '. "$$VIRTUAL_ENV/bin/ros-env.sh"' >> .venv/bin/activate
+	$(IN_VENV) cmake -S src/gem_msgs -B .venv/build -GNinja -DBUILD_TESTING=OFF -Wno-dev --log-level=WARNING \
+		-DCMAKE_INSTALL_PREFIX="$$VIRTUAL_ENV" -DCMAKE_INSTALL_MESSAGE=NEVER
+	$(IN_VENV) cmake --build .venv/build --target install > .venv/build.log 2>&1 || { tail -40 .venv/build.log; exit 1; }
+	touch $@

@@ -1,0 +1,54 @@
+"""`gem eval`."""
+
+import hashlib
+import tempfile
+from pathlib import Path
+
+from gem_cli.job import Job
+from gem_cli.progress import bar
+from gem_core.errors import GemError
+from gem_learning.evaluate import Trial, evaluate
+from gem_sim import report
+from gem_sim.judge import Verdict
+
+
+def run(job: Job, seeds: range, tracking: bool, ros: bool, workers: int | None, json: Path | None) -> None:
+    """Evaluate, print the failures and the rate, and write the JSON file if one is named."""
+    if json:
+        json.parent.mkdir(parents=True, exist_ok=True)  # Fails before the work, not after it.
+    trial = Trial(job.skill, job.cell, job.scenario, job.checkpoint, tracking)
+    verdicts = _through_graph(job, seeds) if ros else _in_process(trial, seeds, workers)
+    for verdict in verdicts:
+        if not verdict.success:
+            print(verdict)
+    print(report.summary(verdicts))
+    if json:
+        settings = {
+            "skill": job.skill,
+            "cell": Path(job.cell_name).name,
+            "checkpoint_sha256": job.checkpoint and hashlib.sha256(job.checkpoint.read_bytes()).hexdigest(),
+            "tracking_action": tracking,
+            "ros": ros,
+        }
+        report.write_json(json, verdicts, settings | job.scenario.model_dump(exclude={"spacing"}))
+
+
+def _in_process(trial: Trial, seeds: range, workers: int | None) -> list[Verdict]:
+    verdicts = []
+    with bar("eval", len(seeds)) as advance:
+        for verdict in evaluate(trial, seeds, workers):
+            verdicts.append(verdict)
+            advance(1, f"{sum(each.success for each in verdicts)} picked")
+    return verdicts
+
+
+def _through_graph(job: Job, seeds: range) -> list[Verdict]:
+    with tempfile.TemporaryDirectory() as folder:
+        results = Path(folder, "results.json")
+        job.run_graph(
+            feed="episodes", seed=seeds.start, count=len(seeds), real_time_factor=0, results=results
+        )
+        verdicts = report.read_json(results)
+    if len(verdicts) < len(seeds):
+        raise GemError(f"the graph stopped after {len(verdicts)} of {len(seeds)} episodes")
+    return verdicts

@@ -1,0 +1,45 @@
+"""`gem generate` and `gem train`."""
+
+from pathlib import Path
+
+import torch
+
+from gem_cli.progress import bar
+from gem_core.cell import load_cell
+from gem_core.errors import UnknownChoiceError
+from gem_core.values import check_skill
+from gem_learning import generate as generation
+from gem_learning.train import Recipe, Trainer
+
+SMOOTHING = 0.01
+
+
+def generate(
+    folder: Path, skill: str, seeds: range, cell: str, student: Path | None, workers: int | None
+) -> None:
+    """Fill a folder with demonstrations."""
+    check_skill(skill)
+    made = generation.generate(folder, load_cell(cell), seeds, student, workers)
+    with bar("generate", len(seeds), next(made)) as advance:
+        for count in made:
+            advance(count, "")
+    print(f"{len(seeds)} demonstrations in {folder}")
+
+
+def train(recipe: Recipe, output: Path, device: str | None, threads: int | None, fast: bool) -> None:
+    """Train to the end of the recipe."""
+    devices = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
+    if device and device not in devices:
+        raise UnknownChoiceError("device on this machine", device, devices)
+    if threads:
+        torch.set_num_threads(threads)
+    trainer = Trainer(recipe, output, device or devices[-1], fast)
+    means: dict[str, float] = {}
+    with bar("train", recipe.steps, trainer.step) as advance:
+        for losses in trainer.run():
+            means = {
+                name: SMOOTHING * loss + (1 - SMOOTHING) * means.get(name, loss)
+                for name, loss in losses.items()
+            }
+            advance(1, "  ".join(f"{name} {mean:.3f}" for name, mean in means.items()))
+    print(f"checkpoint: {output}")

@@ -1,0 +1,164 @@
+"""The `gem` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from gem_core.errors import GemError
+
+app = typer.Typer(
+    help="GEM: a robot arm that works on objects as they ride a conveyor.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Skill = Annotated[str, Option(help="The job to do.")]
+CellName = Annotated[str, Option("--cell", help="A built-in cell, or a cell file.")]
+Checkpoint = Annotated[Path | None, Option(help="The network's weights. Default: the shipped ones.")]
+Seed = Annotated[int, Option(min=0, help="The first seed.")]
+Workers = Annotated[int | None, Option(min=1, help="Processes to use. Default: one a core.")]
+BeltSpeed = Annotated[float, Option(help="Metres a second.")]
+Ros = Annotated[bool, Option("--ros", help="Run the ROS 2 node graph, instead of one process.")]
+Json = Annotated[Path | None, Option("--json", dir_okay=False, help="Write the results to this file.")]
+
+
+@app.command()
+def demo(
+    skill: Skill = "pick",
+    count: Annotated[int, Option(min=1, help="How many objects to send.")] = 6,
+    seed: Seed = 0,
+    belt_speed: BeltSpeed = 0.1,
+    cell: CellName = "panda",
+    checkpoint: Checkpoint = None,
+    video: Annotated[Path, Option(dir_okay=False, help="The MP4 file to write.")] = Path("runs/demo.mp4"),
+    view: Annotated[bool, Option("--view", help="Also show the run in a window.")] = False,
+    ros: Ros = False,
+) -> None:
+    """Pick a stream of objects off a simulated belt, and film it."""
+    from gem_cli import demo
+    from gem_cli.job import Job
+
+    if ros and view:
+        raise GemError("--view works in one process only; leave out --ros")
+    job = Job.checked(skill, cell, checkpoint, belt_speed=belt_speed)
+    if ros:
+        job.run_graph(seed=seed, count=count, video=video)
+    else:
+        demo.run(job, seed, count, video, view)
+
+
+@app.command("eval")
+def evaluate(
+    skill: Skill = "pick",
+    episodes: Annotated[int, Option(min=1)] = 100,
+    seed: Seed = 0,
+    belt_speed: BeltSpeed = 0.1,
+    motion: Annotated[str, Option(help="linear, s-curve or random.")] = "linear",
+    cell: Annotated[str, Option("--arm", "--cell", help="An arm's built-in cell, or a cell file.")] = "panda",
+    objects: Annotated[Literal["seen"], Option(help="New items from the training families.")] = "seen",
+    checkpoint: Checkpoint = None,
+    ideal: Annotated[bool, Option("--ideal", help="No depth noise, calibration error or delay.")] = False,
+    expert: Annotated[bool, Option("--expert", help="Score the expert, which reads the true state.")] = False,
+    tracking: Annotated[bool, Option(help="Add the tracking action to the interaction actions.")] = True,
+    ros: Ros = False,
+    workers: Workers = None,
+    json: Json = None,
+) -> None:
+    """Measure a skill's success rate under the benchmark rules."""
+    from gem_cli import evaluation
+    from gem_cli.job import Job
+
+    if ros and (expert or not tracking):
+        raise GemError("--expert and --no-tracking work in one process only; leave out --ros")
+    job = Job.checked(skill, cell, checkpoint, expert, belt_speed=belt_speed, motion=motion, ideal=ideal)
+    evaluation.run(job, range(seed, seed + episodes), tracking, ros, workers, json)
+
+
+@app.command()
+def generate(
+    folder: Annotated[Path, Argument(file_okay=False, help="Where to keep the demonstrations.")],
+    skill: Skill = "pick",
+    episodes: Annotated[int, Option(min=1)] = 6000,
+    seed: Seed = 0,
+    cell: CellName = "panda",
+    student: Annotated[Path | None, Option(help="A checkpoint that drives while the expert labels.")] = None,
+    workers: Workers = None,
+) -> None:
+    """Record the expert's demonstrations on a standing belt. Run it again to go on after a stop."""
+    from gem_cli import learning
+
+    learning.generate(folder, skill, range(seed, seed + episodes), cell, student, workers)
+
+
+@app.command()
+def train(
+    data: Annotated[list[Path], Argument(help="Folders from `gem generate`.")],
+    output: Annotated[Path, Option(dir_okay=False, help="The checkpoint to write.")] = Path(
+        "runs/gem.safetensors"
+    ),
+    steps: int = 16000,
+    batch: int = 64,
+    learning_rate: float = 1.5e-3,
+    seed: Seed = 0,
+    start_from: Annotated[Path | None, Option(help="A checkpoint to take the first weights from.")] = None,
+    anneal: Annotated[bool, Option(help="Begin with noise for colours, and fade it out.")] = True,
+    device: Annotated[str | None, Option(help="cpu or cuda. Default: cuda where there is one.")] = None,
+    threads: Annotated[int | None, Option(min=1, help="CPU threads. Default: one a core.")] = None,
+    fast: Annotated[bool, Option("--fast", help="Compile the network and use bfloat16.")] = False,
+) -> None:
+    """Train the network. Run it again to go on after a stop."""
+    from gem_cli import learning
+    from gem_core.config_file import build
+    from gem_learning.train import Recipe
+
+    recipe = build(
+        Recipe,
+        data=data,
+        steps=steps,
+        batch=batch,
+        learning_rate=learning_rate,
+        seed=seed,
+        start_from=start_from,
+        anneal=anneal,
+    )
+    learning.train(recipe, output, device, threads, fast)
+
+
+@app.command()
+def up(
+    graph: Annotated[Literal["sim"], Argument(help="The graph to start.")],
+    arguments: Annotated[list[str] | None, Argument(help="name:=value, as for ros2 launch.")] = None,
+    show_args: Annotated[bool, Option("--show-args", help="List the arguments and stop.")] = False,
+) -> None:
+    """Start the ROS 2 nodes as child processes, where there is rclpy but no ros2 launch."""
+    from gem_cli import up
+
+    if show_args:
+        up.show_arguments()
+    else:
+        up.run(up.parse(arguments or []))
+
+
+@app.command()
+def bench(
+    checkpoint: Checkpoint = None, repeats: Annotated[int, Option(min=1)] = 200, json: Json = None
+) -> None:
+    """Time each stage, and fusion beside Open3D."""
+    from gem_cli import bench
+
+    bench.run(checkpoint, repeats, json)
+
+
+def main() -> None:
+    """Run the command. A problem that is the user's to fix becomes one line and exit status 1."""
+    try:
+        app()
+    except GemError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename or 'system'}: {error.strerror or error}")

@@ -1,0 +1,8 @@
+# One object's top centroid and its motion.
+int64 id
+geometry_msgs/Point position
+geometry_msgs/Vector3 velocity
+geometry_msgs/Vector3 acceleration
+# Standard deviations.
+float64 position_sigma
+float64 velocity_sigma

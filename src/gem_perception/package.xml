@@ -1,0 +1,11 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>gem_perception</name>
+  <version>0.1.0</version>
+  <description>RGB-D frames to one cropped, coloured, voxelised cloud.</description>
+  <maintainer email="maintainers@users.noreply.gem.example">GEM maintainers</maintainer>
+  <license>Apache-2.0</license>
+  <exec_depend>gem_core</exec_depend>
+  <exec_depend>gem_ros</exec_depend>
+  <export><build_type>ament_python</build_type></export>
+</package>

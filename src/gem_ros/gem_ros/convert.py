@@ -1,0 +1,144 @@
+"""The stages' values to and from `gem_msgs`."""
+
+import numpy as np
+from gem_msgs import msg
+from geometry_msgs.msg import Point, Vector3
+from sensor_msgs.msg import PointCloud2, PointField
+
+from gem_core.values import ActionChunk, Array, Cloud, Mask, Phase, Status, Task, Track, Tracks
+from gem_ros.images import packed
+from gem_ros.stamps import header, seconds
+
+_FIELDS = ("x", "y", "z", "rgb")
+_SWAP_RED_BLUE = [2, 1, 0, 3]  # A packed rgb field has blue in its lowest byte.
+
+
+def _from_rows(stamp: float, rows: Array) -> PointCloud2:
+    count, columns = rows.shape
+    return PointCloud2(
+        header=header(stamp),
+        height=1,
+        width=count,
+        fields=[
+            PointField(name=name, offset=4 * index, datatype=PointField.FLOAT32, count=1)
+            for index, name in enumerate(_FIELDS[:columns])
+        ],
+        point_step=4 * columns,
+        row_step=rows.nbytes,
+        data=packed(rows),
+        is_dense=True,
+    )
+
+
+def _to_rows(message: PointCloud2) -> Array:
+    return np.frombuffer(message.data, np.float32).reshape(message.width, len(message.fields))
+
+
+def _xyz(vector: Array) -> dict[str, float]:
+    return dict(zip("xyz", vector.tolist(), strict=True))
+
+
+def _vector(message: Point | Vector3) -> Array:
+    return np.array([message.x, message.y, message.z])
+
+
+def from_cloud(cloud: Cloud) -> msg.Cloud:
+    rgb = np.take(cloud.colors, _SWAP_RED_BLUE, axis=1).view(np.float32)
+    points = _from_rows(cloud.stamp, np.hstack([cloud.points, rgb]))
+    return msg.Cloud(cloud=points, tool_pose=cloud.tool_pose, opening=float(cloud.opening))
+
+
+def to_cloud(message: msg.Cloud) -> Cloud:
+    rows = _to_rows(message.cloud)
+    colors = np.take(rows[:, 3].copy().view(np.uint8).reshape(-1, 4), _SWAP_RED_BLUE, axis=1)
+    return Cloud(seconds(message.cloud.header), rows[:, :3], colors, message.tool_pose, message.opening)
+
+
+def from_mask(mask: Mask) -> msg.Mask:
+    return msg.Mask(points=_from_rows(mask.stamp, mask.points), tool_pose=mask.tool_pose)
+
+
+def to_mask(message: msg.Mask) -> Mask:
+    return Mask(seconds(message.points.header), _to_rows(message.points), message.tool_pose)
+
+
+def from_tracks(tracks: Tracks) -> msg.Tracks:
+    each = [
+        msg.Track(
+            id=track.id,
+            position=Point(**_xyz(track.position)),
+            velocity=Vector3(**_xyz(track.velocity)),
+            acceleration=Vector3(**_xyz(track.acceleration)),
+            position_sigma=float(track.position_sigma),
+            velocity_sigma=float(track.velocity_sigma),
+        )
+        for track in tracks.tracks
+    ]
+    return msg.Tracks(header=header(tracks.stamp), tracks=each)
+
+
+def to_tracks(message: msg.Tracks) -> Tracks:
+    stamp = seconds(message.header)
+    each = [
+        Track(
+            t.id,
+            stamp,
+            _vector(t.position),
+            _vector(t.velocity),
+            _vector(t.acceleration),
+            t.position_sigma,
+            t.velocity_sigma,
+        )
+        for t in message.tracks
+    ]
+    return Tracks(stamp, tuple(each))
+
+
+def from_task(task: Task) -> msg.Task:
+    return msg.Task(
+        header=header(task.stamp),
+        skill=task.skill,
+        phase=int(task.phase),
+        target_id=task.target_id,
+        attempt=task.attempt,
+        commanded_opening=float(task.commanded_opening),
+        gripping=bool(task.gripping),
+        holding=bool(task.holding),
+    )
+
+
+def to_task(message: msg.Task) -> Task:
+    return Task(
+        seconds(message.header),
+        message.skill,
+        Phase(message.phase),
+        message.target_id,
+        message.attempt,
+        message.commanded_opening,
+        message.gripping,
+        message.holding,
+    )
+
+
+def from_chunk(chunk: ActionChunk) -> msg.ActionChunk:
+    return msg.ActionChunk(
+        header=header(chunk.stamp),
+        target_id=chunk.target_id,
+        attempt=chunk.attempt,
+        anchor=Point(**_xyz(chunk.anchor)),
+        offsets=chunk.offsets.ravel().tolist(),
+        openings=chunk.openings.tolist(),
+        status=int(chunk.status),
+    )
+
+
+def to_chunk(message: msg.ActionChunk) -> ActionChunk:
+    return ActionChunk(
+        seconds(message.header),
+        message.target_id,
+        message.attempt,
+        _vector(message.anchor),
+        np.reshape(message.offsets, (len(message.openings), 6)),
+        np.array(message.openings),
+        Status(message.status),
+    )

@@ -1,0 +1,42 @@
+"""The graph's own topics: name, type and quality of service, each given once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from gem_msgs import msg
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import JointState
+
+
+@dataclass(frozen=True)
+class Topic:
+    """Publishers are reliable. A driver's topic is read best-effort, which hears either kind of publisher."""
+
+    name: str
+    kind: type
+    depth: int = 1
+    from_driver: bool = False
+
+    def publisher(self, node: Node) -> Publisher:
+        """Advertise the topic."""
+        return node.create_publisher(self.kind, self.name, self.depth)
+
+    def subscribe(self, node: Node, callback: Callable[[Any], None]) -> None:
+        """Listen to the topic."""
+        reliability = ReliabilityPolicy.BEST_EFFORT if self.from_driver else ReliabilityPolicy.RELIABLE
+        node.create_subscription(
+            self.kind, self.name, callback, QoSProfile(depth=self.depth, reliability=reliability)
+        )
+
+
+JOINT_STATES = Topic("joint_states", JointState, 50, from_driver=True)
+JOINT_COMMAND = Topic("joint_command", JointState, 10)
+CLOUD = Topic("gem/cloud", msg.Cloud)
+MASK = Topic("gem/mask", msg.Mask)
+TRACKS = Topic("gem/tracks", msg.Tracks)
+ACTIONS = Topic("gem/actions", msg.ActionChunk)
+TASK = Topic("gem/task", msg.Task)
+MANIPULATE = "gem/manipulate"

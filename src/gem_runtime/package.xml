@@ -1,0 +1,13 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>gem_runtime</name>
+  <version>0.1.0</version>
+  <description>The four stages wired in one process.</description>
+  <maintainer email="maintainers@users.noreply.gem.example">GEM maintainers</maintainer>
+  <license>Apache-2.0</license>
+  <exec_depend>gem_perception</exec_depend>
+  <exec_depend>gem_policy</exec_depend>
+  <exec_depend>gem_tracking</exec_depend>
+  <exec_depend>gem_control</exec_depend>
+  <export><build_type>ament_python</build_type></export>
+</package>

@@ -1,0 +1,95 @@
+"""Ways to send objects down the belt and judge them."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import replace
+
+from gem_core.cell import Cell
+from gem_core.values import Joints
+from gem_sim.judge import PickJudge, Verdict
+from gem_sim.scenario import Scenario, draw_episode
+from gem_sim.world import World, standing_at
+
+OUT_OF_VIEW = 0.11
+LINGER = 4.0  # The longest that an item stays after its verdict.
+
+
+def begin_episode(cell: Cell, scenario: Scenario, seed: int, start: Joints) -> tuple[World, PickJudge]:
+    """The benchmark episode of a seed."""
+    conditions, placed = draw_episode(seed, cell, scenario)
+    world = World(cell, scenario, conditions, start)
+    return world, PickJudge(world, world.add(placed), seed)
+
+
+class Feed(ABC):
+    """Starts with an empty belt. Call `update` after each step of `world`. A `count` of 0 never ends."""
+
+    def __init__(self, cell: Cell, scenario: Scenario, seed: int, count: int) -> None:
+        self.world = World(cell, scenario, draw_episode(seed, cell, scenario)[0], standing_at(cell))
+        self.verdicts: list[Verdict] = []
+        self.binned = 0
+        self._seed, self._end = seed, seed + count if count else math.inf
+        self._judges: list[PickJudge] = []
+        self._judged_at: dict[PickJudge, float] = {}
+
+    @property
+    def done(self) -> bool:
+        """Whether the last object has been judged and has gone."""
+        return self._seed >= self._end and not self._judges
+
+    def update(self) -> list[Verdict]:
+        """Add and remove items. Returns the new verdicts."""
+        known, world = len(self.verdicts), self.world
+        for judge in list(self._judges):
+            if judge not in self._judged_at:
+                if verdict := judge.update():
+                    self.verdicts.append(verdict)
+                    self._judged_at[judge] = world.time
+            elif judge.in_bin or world.time - self._judged_at[judge] > LINGER:
+                self.binned += judge.in_bin
+                self._judges.remove(judge)
+                del self._judged_at[judge]
+                world.remove(judge.body)
+        if self._seed < self._end and (added := self._next()):
+            self._judges.append(added)
+            self._seed += 1
+        return self.verdicts[known:]
+
+    @abstractmethod
+    def _next(self) -> PickJudge | None:
+        """Add the next item, if it is due."""
+
+
+class Stream(Feed):
+    """One world, in which an object joins the belt out of view every `scenario.spacing` seconds."""
+
+    _due = 0.0
+
+    def _next(self) -> PickJudge | None:
+        world = self.world
+        if world.time < self._due:
+            return None
+        self._due, view = world.time + world.scenario.spacing, world.cell.view
+        x = view.lower[0] - OUT_OF_VIEW if world.scenario.belt_speed >= 0 else view.upper[0] + OUT_OF_VIEW
+        placed = replace(draw_episode(self._seed, world.cell, world.scenario)[1], x=x)
+        return PickJudge(world, world.add(placed), self._seed)
+
+
+class Episodes(Feed):
+    """The benchmark's episodes, each in its own world. The next begins when the arm is back and at rest."""
+
+    def _next(self) -> PickJudge | None:
+        world = self.world
+        if self._judges:
+            self._cleared = world.time
+            return None
+        back = (
+            math.dist(world.pose("tool")[:3, 3], world.cell.ready) < 0.005
+            and abs(world.data.qvel).max() < 0.01
+        )
+        if not (back or world.time - self._cleared > LINGER) or not world.frame_due:
+            return None
+        self.world, judge = begin_episode(world.cell, world.scenario, self._seed, world.joints())
+        return judge
+
+    _cleared = 0.0
