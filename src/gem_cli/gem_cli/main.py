@@ -109,7 +109,7 @@ def train(
     anneal: Annotated[bool, Option(help="Begin with noise for colours, and fade it out.")] = True,
     device: Annotated[str | None, Option(help="cpu or cuda. Default: cuda where there is one.")] = None,
     threads: Annotated[int | None, Option(min=1, help="CPU threads. Default: one a core.")] = None,
-    fast: Annotated[bool, Option("--fast", help="Compile the network and use bfloat16.")] = False,
+    bfloat16: Annotated[bool, Option("--bfloat16", help="Faster, where the hardware has it.")] = False,
 ) -> None:
     """Train the network. Run it again to go on after a stop."""
     from gem_cli import learning
@@ -126,7 +126,7 @@ def train(
         start_from=start_from,
         anneal=anneal,
     )
-    learning.train(recipe, output, device, threads, fast)
+    learning.train(recipe, output, device, threads, bfloat16)
 
 
 @app.command()
@@ -141,7 +141,7 @@ def up(
     if show_args:
         up.show_arguments()
     else:
-        up.run(up.parse(arguments or []))
+        up.run(up.checked(arguments or []))
 
 
 @app.command()

@@ -14,6 +14,8 @@ import yaml
 
 from gem_core.errors import GemError
 from gem_core.graph import SIM_ARGUMENTS, Graph, Node, sim_graph
+from gem_policy import checkpoint
+from gem_sim.scenario import load_scenario
 
 STOP_TIME = 10.0
 
@@ -25,12 +27,16 @@ def show_arguments() -> None:
         print(f"{argument.name}:={argument.default}\n    {argument.description}.{choices}")
 
 
-def parse(words: list[str]) -> dict[str, str]:
-    """`name:=value` words as a mapping."""
+def checked(words: list[str]) -> dict[str, str]:
+    """`name:=value` words as a mapping. Files are tried here, so that an error is one line."""
     for word in words:
         if ":=" not in word:
             raise GemError(f"argument {word!r} is not of the form name:=value")
-    return dict(word.split(":=", 1) for word in words)
+    given = dict(word.split(":=", 1) for word in words)
+    sim_graph(given)
+    load_scenario(given.get("scenario"), belt_speed=given.get("belt_speed") or None)
+    checkpoint.load(Path(given.get("checkpoint") or checkpoint.SHIPPED))
+    return given
 
 
 def run(arguments: Mapping[str, str]) -> None:

@@ -3,15 +3,21 @@
 import numpy as np
 
 from gem_control.grip import CLOSE
-from gem_control.reference import Goal
+from gem_control.goal import Goal
 from gem_core.kinematics import Kinematics
 from gem_core.values import ACTION_PERIOD, ActionChunk, Track
+
+GRASP_TIME = 1.2
 
 
 def tracking_goal(kinematics: Kinematics, track: Track, effect: float, opening: float) -> Goal:
     """Hover over where the target will be at `effect`, the time at which the command takes hold."""
     anchor, velocity = track.at(effect)
-    return Goal(kinematics.tracking_pose(anchor), opening, velocity)
+    pose = kinematics.tracking_pose(anchor)
+    pose[5] = kinematics.neutral_yaw(
+        anchor + GRASP_TIME * velocity
+    )  # So the wrist has most room when it grasps.
+    return Goal(pose, opening, velocity)
 
 
 def combined_goal(
@@ -26,11 +32,9 @@ def combined_goal(
     step = max(int((now - chunk.stamp) / ACTION_PERIOD), 0)
     if step >= len(chunk.offsets):
         return None
-    anchor, velocity = chunk.anchor, np.zeros(3)
+    pose, velocity = kinematics.tracking_pose(chunk.anchor) + chunk.offsets[step], np.zeros(3)
     if track:
         position, velocity = track.at(effect)
-        anchor = anchor + position - track.at(chunk.stamp)[0]
+        pose[:3] += position - track.at(chunk.stamp)[0]
     opening = float(chunk.openings[step])
-    return Goal(
-        kinematics.tracking_pose(anchor) + chunk.offsets[step], opening if opening >= CLOSE else 0.0, velocity
-    )
+    return Goal(pose, opening if opening >= CLOSE else 0.0, velocity)

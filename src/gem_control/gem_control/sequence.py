@@ -7,7 +7,7 @@ import numpy as np
 
 from gem_control.composition import combined_goal, tracking_goal
 from gem_control.grip import Grip
-from gem_control.reference import Goal, Reference
+from gem_control.goal import LEAD_ACCELERATION, Goal
 from gem_control.targets import Targets
 from gem_core.cell import Cell
 from gem_core.kinematics import Kinematics
@@ -27,7 +27,8 @@ class Situation:
     """What one step knows. `fault` names an input that cannot be trusted."""
 
     now: float
-    reference: Reference
+    pose: Array  # The tool's, as commanded.
+    velocity: Array
     tracks: Tracks
     chunk: ActionChunk | None
     grip: Grip
@@ -84,7 +85,7 @@ class Sequence:
         self.phase, self._since = phase, seen.now
 
     def _at(self, point: tuple[float, float, float], opening: float) -> Goal:
-        return Goal(np.array([*point, 0, 0, self._kinematics.home_yaw]), opening)
+        return Goal(self._kinematics.neutral_pose(np.array(point)), opening)
 
     def _rest(self, seen: Situation, last: Goal) -> Goal:
         if seen.fault:
@@ -117,16 +118,13 @@ class Sequence:
     def _approach(self, seen: Situation, last: Goal) -> Goal | None:
         if not (track := self._target(seen)):
             return None
-        control, reference = self._cell.control, seen.reference
+        control = self._cell.control
         effect = seen.now + control.arm_lag
         goal = tracking_goal(self._kinematics, track, effect, self._cell.gripper.stroke)
-        error = goal.pose[:3] - reference.pose[:3]
+        error = goal.pose[:3] - seen.pose[:3]
         if math.hypot(*error[:2]) > 2 * STABLE_DISTANCE:  # Pass over taller neighbours.
             goal.pose[2] = max(other.position[2] for other in seen.tracks.tracks) + control.hover
-        elif (
-            abs(error).max() < STABLE_DISTANCE
-            and abs(goal.velocity - reference.rate[:3]).max() < STABLE_SPEED
-        ):
+        elif abs(error).max() < STABLE_DISTANCE and abs(goal.velocity - seen.velocity).max() < STABLE_SPEED:
             self._targets.attempted(track.id)
             self._start = track.at(effect)[0]
             self._enter(Phase.INTERACT, seen)
@@ -153,9 +151,9 @@ class Sequence:
         return goal
 
     def _deliver(self, seen: Situation, last: Goal) -> Goal:
-        pose = seen.reference.pose
+        pose = seen.pose
         goal = self._at(self._cell.bin, 0.0)
-        goal.pose[3:] = last.pose[3:]  # Turning would only swing the object.
+        goal.pose[5] += pose[5] - self._kinematics.neutral_yaw(pose)  # The wrist stays as it is.
         if not seen.grip.holding:
             self._finish(seen, False, "dropped on the way")
             self._enter(Phase.RETREAT, seen)
@@ -178,18 +176,18 @@ class Sequence:
 
     def _retreat(self, seen: Situation, last: Goal) -> Goal:
         """Stopping dead over a running belt is a collision: go along with it until the tool is clear."""
-        reference, cell = seen.reference, self._cell
+        cell = self._cell
         clear = min(cell.ready[2], cell.bin[2])
         if self.working and not seen.fault and not seen.grip.holding:
             # The scene is known, so clear of what is in it will do.
             tops = [track.position[2] + cell.control.hover for track in seen.tracks.tracks]
             clear = min(clear, max(tops, default=clear))
-        pose: Array = reference.pose.copy()
+        pose: Array = seen.pose.copy()
         opening = 0.0 if seen.grip.holding else cell.gripper.stroke
         if pose[2] < clear - ARRIVED:
             pose[2] = clear
             return Goal(pose, opening, last.velocity)
-        pose[:3] += reference.rate[:3] * np.abs(reference.rate[:3]) / (2 * cell.control.acceleration)
+        pose[:3] += seen.velocity * np.abs(seen.velocity) / (2 * LEAD_ACCELERATION)
         pose[2] = max(pose[2], clear)
         if seen.fault or not self.working:
             self._enter(Phase.FAULT if seen.fault else Phase.IDLE, seen)

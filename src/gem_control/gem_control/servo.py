@@ -1,60 +1,88 @@
-"""Goals to joint commands: reference path, PID, inverse kinematics, limits."""
+"""Goals to joint commands: workspace, PID, inverse kinematics, limits."""
 
 from collections import deque
 
 import numpy as np
 
 from gem_control import ik
+from gem_control.goal import Fence, Goal
 from gem_control.limiter import JointLimiter
 from gem_control.pid import Pid
-from gem_control.reference import Goal, Reference
 from gem_core.cell import Cell
 from gem_core.kinematics import Kinematics
 from gem_core.values import CONTROL_PERIOD, Array, Command, Joints
 
+TURN_TIME = 0.15  # Seconds to reach full turning speed.
+
 
 class Servo:
-    """Moves the tool smoothly from where `joints` has it, one control period a step."""
+    """Moves the tool from where `joints` has it, one control period a step.
+
+    `pose` (6,) and `velocity` (3,) are the tool's as commanded, which the arm follows after its lag.
+    """
 
     def __init__(self, cell: Cell, kinematics: Kinematics, joints: Joints) -> None:
-        self._kinematics = kinematics
-        self._home = np.array(cell.arm.home)
-        self._lag = cell.control.arm_lag
-        self._stroke = cell.gripper.stroke
-        self.reference = Reference(cell, kinematics.tool_pose(joints.positions), kinematics.home_yaw)
+        control = cell.control
         self.limiter = JointLimiter(cell.arm, joints.positions)
-        self._pid = Pid()
-        span = cell.control.arm_lag + cell.control.joint_timeout
-        self._past: deque[Array] = deque(maxlen=round(span / CONTROL_PERIOD) + 3)
+        self._kinematics = kinematics
+        self._frames = kinematics.frames(joints.positions)
+        self.pose, self.velocity = kinematics.pose_of(self._frames), np.zeros(3)
+        self._fence, self._pid = Fence(cell, kinematics), Pid()
+        self._home = np.array(cell.arm.home)
+        self._lag, self._stroke = control.arm_lag, cell.gripper.stroke
+        self._floor = cell.workspace.lower[2]
+        self._joint_limits = np.array([self.limiter.speeds, self.limiter.accelerations])
+        turning = ik.TURN_LENGTH * control.turn_speed
+        self._tool_limits = np.array(
+            [
+                [control.speed, turning, control.speed],
+                [control.acceleration, turning / TURN_TIME, control.acceleration],
+            ]
+        )
+        self._past: deque[Array] = deque(
+            maxlen=round((self._lag + control.joint_timeout) / CONTROL_PERIOD) + 3
+        )
 
     def step(self, now: float, goal: Goal, tool_pose: Array, measured_at: float) -> Command:
         """The next command. `tool_pose` is the measured pose, and `goal` is for `now` plus the arm's lag."""
-        pose, rate = self.reference.pose.copy(), self.reference.rate
-        self.reference.step(goal)
-        self._past.appendleft(self.reference.pose[:3])
-        pose[:3] += self._pid.step(self._following_error(now - measured_at, tool_pose))
-
         kinematics, limiter = self._kinematics, self.limiter
-        # The limiter ramps to a new velocity within the period, so it is given the period's mean.
-        mean_rate = (rate + self.reference.rate) / 2
-        limiter.step(
-            ik.joint_velocities(
-                kinematics.origins,
-                kinematics.axes,
-                limiter.positions,
-                self._home,
-                pose,
-                mean_rate,
-                limiter.bounds(),
-            )
+        target, velocity = self._fence.allow(goal, self.pose)
+        correction = self._pid.step(self._following_error(now - measured_at, tool_pose))
+        target[:3] += correction - velocity * CONTROL_PERIOD  # `pose` is a step behind the goal.
+
+        matrix, inverse, error = ik.linearise(self._frames, kinematics.axes, self.pose, target)
+        closing = ik.closing_twist(inverse, error, self._joint_limits, self._tool_limits)
+        # Come down no faster than would let all the joints stop together above the floor.
+        coasting = limiter.stopping_time / 2
+        closing[2] = max(closing[2], min(self._floor - self.pose[2], 0.0) / (1.3 * coasting + 1e-9))
+        velocities = ik.next_velocities(
+            matrix,
+            inverse,
+            np.concatenate((velocity, np.zeros(3))),
+            closing,
+            self._home - limiter.positions,
+            limiter.velocities,
+            limiter.bounds,
+            limiter.fastest,
+            self._tool_limits[1],
         )
+        # The fence has kept the goal inside. This keeps the tool there when a joint's limit bends its path.
+        ahead = kinematics.tool_pose(limiter.positions + CONTROL_PERIOD * velocities)
+        stopped = kinematics.frames(limiter.positions + (CONTROL_PERIOD + coasting) * velocities)[-1]
+        ahead[2] = min(ahead[2], stopped[2, 3])
+        if self._fence.strays(self.pose, ahead):
+            velocities = limiter.braking()
+        limiter.step(velocities)
+
+        self._frames = kinematics.frames(limiter.positions)
+        self.pose, self.velocity = kinematics.pose_of(self._frames), matrix[:3] @ limiter.velocities
+        self._past.appendleft(self.pose[:3] - correction)
         return Command(now, limiter.positions, limiter.velocities, min(max(goal.opening, 0.0), self._stroke))
 
     def _following_error(self, age: float, tool_pose: Array) -> Array:
-        """The measured position against the reference that the arm was then following."""
-        steps, share = divmod(max(age + self._lag, 0.0) / CONTROL_PERIOD, 1)
+        """The measured position against the one that the arm was then meant to have."""
+        steps, share = divmod(max(age + self._lag - CONTROL_PERIOD, 0.0) / CONTROL_PERIOD, 1)
         index = int(steps)
         if index + 1 >= len(self._past):
             return np.zeros(3)
-        error: Array = (1 - share) * self._past[index] + share * self._past[index + 1] - tool_pose[:3]
-        return error
+        return (1 - share) * self._past[index] + share * self._past[index + 1] - tool_pose[:3]

@@ -98,10 +98,12 @@ class Control:
         if self._servo is None or self._displaced(self._servo, joints, now):
             self._servo = Servo(self._cell, self._kinematics, joints)
             opening = self._command.opening if self._command else joints.opening
-            self._sequence.rest_at(self._servo.reference.pose, opening)
+            self._sequence.rest_at(self._servo.pose, opening)
         if self._command:
             self._grip.update(now, joints, self._command.opening)
-        seen = Situation(now, self._servo.reference, self._tracks, self._chunk, self._grip, self.fault)
+        seen = Situation(
+            now, self._servo.pose, self._servo.velocity, self._tracks, self._chunk, self._grip, self.fault
+        )
         goal = self._sequence.step(seen)
         self._command = self._servo.step(
             now, goal, self._kinematics.tool_pose(joints.positions), joints.stamp

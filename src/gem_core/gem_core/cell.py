@@ -57,9 +57,10 @@ class Box(Section):
 
 
 class Workspace(Box):
-    """Where the tool may go: a box, cut to a horizontal `radius` about the arm's base."""
+    """Where the tool may go: a box, cut to the ring from `inner_radius` to `radius` about the arm's base."""
 
     radius: Annotated[Metres, Field(gt=0)]
+    inner_radius: Annotated[Metres, Field(gt=0)]
 
 
 class Gripper(Section):
@@ -102,10 +103,9 @@ class Control(Section):
 
     arm_lag: Seconds = 0.034
     hover: Size = 0.08  # The tracking pose's height over the anchor.
-    speed: float = Field(default=0.6, gt=0, le=2)
-    acceleration: float = Field(default=2.5, gt=0, le=13)
-    turn_speed: float = Field(default=2.0, gt=0, le=6)
-    max_turn: Annotated[Radians, Field(gt=0)] = 1.9  # Yaw that the wrist has either side of home.
+    speed: float = Field(default=0.8, gt=0, le=2)
+    acceleration: float = Field(default=4.0, gt=0, le=13)
+    turn_speed: float = Field(default=2.4, gt=0, le=6)
     sensing_timeout: Annotated[Seconds, Field(gt=0)] = 0.25  # From the exposure.
     joint_timeout: Annotated[Seconds, Field(gt=0)] = 0.1
 
@@ -136,7 +136,10 @@ class Cell(Section):
         if "workspace" in info.data and "belt" in info.data:
             space, belt_to_base = info.data["workspace"], info.data["belt"].pose.matrix
             in_box = all(a <= x <= b for a, x, b in zip(space.lower, point, space.upper, strict=True))
-            if not in_box or math.hypot(*(belt_to_base @ (*point, 1))[:2]) > space.radius:
+            if (
+                not in_box
+                or not space.inner_radius <= math.hypot(*(belt_to_base @ (*point, 1))[:2]) <= space.radius
+            ):
                 raise ValueError("lies outside the workspace")
         return point
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from gem_core.errors import ConfigError
 
@@ -15,6 +15,16 @@ class Section(BaseModel):
     """A part of a configuration file. Unknown keys and non-finite numbers are errors."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _no_yes_for_one(cls, value: object, info: ValidationInfo) -> object:
+        items = value if isinstance(value, list) else [value]
+        if cls.model_fields[str(info.field_name)].annotation is not bool and any(
+            type(item) is bool for item in items
+        ):
+            raise ValueError("a number or a name is needed here, not yes or no")
+        return value
 
 
 S = TypeVar("S", bound=Section)

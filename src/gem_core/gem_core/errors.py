@@ -19,7 +19,7 @@ class DatasetError(GemError):
     """A dataset is missing, damaged or of another format."""
 
 
-class UnknownChoiceError(GemError):
+class UnknownChoiceError(GemError, ValueError):
     """A name is not among those on offer."""
 
     def __init__(self, kind: str, given: str, choices: Iterable[str]) -> None:

@@ -20,8 +20,23 @@ class Kinematics:
         self.origins[0] = self.base_to_belt @ self.origins[0]
         self.origins[-1] = self.origins[-1] @ cell.gripper.tool.matrix
         self.axes = chain.axes
-        self.home_yaw = float(matrix_to_pose(self.frames(np.array(cell.arm.home))[-1])[5])
-        self._over_anchor = np.array([0, 0, cell.control.hover, 0, 0, self.home_yaw])
+        self._hover = cell.control.hover
+        self._base = self.base_to_belt[:2, 3].tolist()
+        home = matrix_to_pose(self.frames(np.array(cell.arm.home))[-1])
+        self._home_bearing, self._home_yaw = self._bearing(home), float(home[5])
+        room = min(chain.upper[-1] - cell.arm.home[-1], cell.arm.home[-1] - chain.lower[-1])
+        self.max_turn = min(float(room) - 0.1, 2.75)  # The yaw that the wrist has either side of neutral.
+
+    def _bearing(self, point: Array) -> float:
+        return math.atan2(point[1] - self._base[1], point[0] - self._base[0])
+
+    def neutral_yaw(self, point: Array) -> float:
+        """The tool's yaw over a point with the last joint as at home. It swings with the arm."""
+        return self._home_yaw + wrap(self._bearing(point) - self._home_bearing)
+
+    def neutral_pose(self, point: Array) -> Array:
+        """The tool at a point (3,), fingers down, at the neutral yaw."""
+        return np.array([*point, 0, 0, self.neutral_yaw(point)])
 
     def frames(self, positions: Array) -> Array:
         """(n + 1, 4, 4): every joint's frame, then the tool's."""
@@ -29,15 +44,20 @@ class Kinematics:
         return frames
 
     def tool_pose(self, positions: Array) -> Array:
-        """The tool's pose, with its yaw within half a turn of home."""
-        pose: Array = matrix_to_pose(self.frames(positions)[-1])
-        pose[5] = self.home_yaw + wrap(pose[5] - self.home_yaw)
+        """The tool's pose, with its yaw within half a turn of neutral."""
+        return self.pose_of(self.frames(positions))
+
+    def pose_of(self, frames: Array) -> Array:
+        """`tool_pose`, from frames that are at hand."""
+        pose: Array = matrix_to_pose(frames[-1])
+        neutral = self.neutral_yaw(pose)
+        pose[5] = neutral + wrap(pose[5] - neutral)
         return pose
 
     def tracking_pose(self, anchor: Array) -> Array:
         """The pose that the tracking action holds over an anchor. Interaction offsets add to it."""
-        pose = self._over_anchor.copy()
-        pose[:3] += anchor
+        pose = self.neutral_pose(anchor)
+        pose[2] += self._hover
         return pose
 
 

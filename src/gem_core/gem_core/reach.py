@@ -15,7 +15,7 @@ class Reach:
 
     def __init__(self, cell: Cell) -> None:
         self.lower, self.upper = cell.workspace.lower, cell.workspace.upper
-        self.radius = cell.workspace.radius
+        self.inner_radius, self.radius = cell.workspace.inner_radius, cell.workspace.radius
         self.base_x, self.base_y = map(float, np.linalg.inv(cell.belt.pose.matrix)[:2, 3])
 
     def span(self, y: float) -> tuple[float, float]:
@@ -28,7 +28,12 @@ class Reach:
         x, y, z = point.tolist()
         y = min(max(y, self.lower[1], self.base_y - self.radius), self.upper[1], self.base_y + self.radius)
         start, end = self.span(y)
-        return np.array((min(max(x, start), end), y, min(max(z, self.lower[2]), self.upper[2])))
+        x = min(max(x, start), end)
+        if math.hypot(x - self.base_x, y - self.base_y) < self.inner_radius:  # Out, on the belt's side.
+            y = self.base_y - math.copysign(
+                math.sqrt(self.inner_radius**2 - (x - self.base_x) ** 2), self.base_y
+            )
+        return np.array((x, y, min(max(z, self.lower[2]), self.upper[2])))
 
     def around_base(self, start: Array, end: Array) -> Array:
         """The point (2,) to head for next. A straight line to `end` could fold the arm against its base."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from gem_control.composition import combined_goal
 from gem_control.grip import Grip
-from gem_control.reference import Goal
+from gem_control.goal import Goal
 from gem_control.servo import Servo
 from gem_core.cell import Cell
 from gem_core.kinematics import Kinematics
@@ -20,6 +20,7 @@ from gem_policy import views
 from gem_policy.config import Preprocessing
 from gem_policy.network import Network
 from gem_policy.stage import Policy
+from gem_sim import grasps
 from gem_sim.cameras import Cameras
 from gem_sim.expert import Advice, PickExpert
 from gem_sim.scenario import Scenario, Split, draw_conditions
@@ -39,6 +40,8 @@ class Demonstration:
         scenario = Scenario(belt_speed=0, ideal=rng.random() < 0.05)
         self._kinematics = Kinematics(cell)
         target, *others = scatter(cell, rng)
+        while not grasps.possible(target.item.solids, cell):
+            target, *others = scatter(cell, rng)
         top = max(solid[:, 2].max() for solid in target.item.solids)
         self._hover = self._kinematics.tracking_pose(np.array([target.x, target.y, top]))
         start = standing_at(cell, self._hover + START_SPREAD * rng.normal(size=6))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gem_control.reference import Goal
+from gem_control.goal import Goal
 from gem_core.values import Array
 
 SWAY = np.array([0.018, 0.018, 0.012, 0, 0, 0.7])

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -39,8 +40,8 @@ class Moment:
     tracks: Tracks
 
 
-def open3d_fusion(frames: Sequence[Frame], poses: Sequence[Array], cell: Cell) -> object:
-    """The plain Open3D pipeline: back-project, transform and crop each frame, then merge and voxelise."""
+def open3d_points(frames: Sequence[Frame], poses: Sequence[Array], cell: Cell) -> Any:
+    """The plain Open3D pipeline: back-project, transform and crop each frame, and merge them."""
     import open3d
 
     geometry, merged = open3d.geometry, open3d.geometry.PointCloud()
@@ -52,7 +53,7 @@ def open3d_fusion(frames: Sequence[Frame], poses: Sequence[Array], cell: Cell) -
         )
         camera = open3d.camera.PinholeCameraIntrinsic(lens.width, lens.height, lens.matrix)
         merged += geometry.PointCloud.create_from_rgbd_image(image, camera, np.linalg.inv(pose)).crop(box)
-    return merged.voxel_down_sample(VOXEL)
+    return merged
 
 
 def _record(cell: Cell, network: Network) -> tuple[list[Moment], list[float]]:
@@ -102,7 +103,7 @@ def measure(network: Network, repeats: int) -> dict[str, dict[str, float]]:
     def fuse_with_open3d(moment: Moment) -> object:
         parents = {"wrist": kinematics.frames(moment.joints.positions)[-1], "fixed": kinematics.base_to_belt}
         poses = [parents[camera.mount] @ camera.pose.matrix for camera in cell.cameras.values()]
-        return open3d_fusion(moment.frames, poses, cell)
+        return open3d_points(moment.frames, poses, cell).voxel_down_sample(VOXEL)
 
     def sense(tracking: Tracking, moment: Moment) -> object:
         return tracking.update(policy.infer(fuse(moment), moment.task, moment.tracks)[0], moment.task)

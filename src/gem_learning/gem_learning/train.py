@@ -41,11 +41,11 @@ class Recipe(Section):
 class Trainer:
     """Trains towards the checkpoint `output`, going on from the state beside it if there is one.
 
-    `fast` compiles the network and uses bfloat16. It needs a C++ compiler, and hardware with bfloat16 to pay.
+    `bfloat16` nearly halves the time where the processor has such instructions, and is slow elsewhere.
     """
 
-    def __init__(self, recipe: Recipe, output: Path, device: str = "cpu", fast: bool = False) -> None:
-        self._recipe, self._output, self._fast = recipe, output, fast
+    def __init__(self, recipe: Recipe, output: Path, device: str = "cpu", bfloat16: bool = False) -> None:
+        self._recipe, self._output, self._bfloat16 = recipe, output, bfloat16
         self._device = torch.device(device)
         self._state_path = output.with_suffix(".state")
         dataset = Dataset(recipe.data)
@@ -72,16 +72,13 @@ class Trainer:
     def run(self) -> Iterator[dict[str, float]]:
         """Yields each step's losses."""
         recipe, device = self._recipe, self._device
-        objective = losses.losses
-        if self._fast:  # The pattern matcher would put in the fused attention kernel, which is slower here.
-            objective = torch.compile(objective, dynamic=False, options={"pattern_matcher": False})
         weights = torch.tensor(losses.WEIGHTS, device=device)
         while self.step < recipe.steps:
             progress = self.step / recipe.steps
             rng = np.random.default_rng([recipe.seed, self.step])
             batch = self._batches.draw(rng, noise_ratio(progress) * recipe.anneal).to(device)
-            with torch.autocast(device.type, torch.bfloat16, enabled=self._fast):
-                parts, memory = objective(self.network, batch, self._memory[batch.lanes])
+            with torch.autocast(device.type, torch.bfloat16, enabled=self._bfloat16):
+                parts, memory = losses.losses(self.network, batch, self._memory[batch.lanes])
             if not parts.isfinite().all():
                 raise GemError(f"the loss is not finite at step {self.step}; try a lower learning rate")
             self._memory[batch.lanes] = memory

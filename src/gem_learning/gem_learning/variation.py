@@ -1,5 +1,7 @@
 """Random cells and scenes for demonstrations, so that the network learns no one set-up."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -7,8 +9,9 @@ from gem_core.cell import Camera, Cell, Placement
 from gem_core.geometry import transform
 from gem_core.reach import Reach
 from gem_core.values import Array
-from gem_sim.items import random_item
+from gem_sim.items import Item, random_item
 from gem_sim.scenario import Placed
+from gem_sim.solids import settle
 
 
 def _moved(camera: Camera, matrix: Array) -> Camera:
@@ -19,7 +22,7 @@ def _moved(camera: Camera, matrix: Array) -> Camera:
 
 
 def vary_cell(cell: Cell, rng: np.random.Generator) -> Cell:
-    """The cell with its cameras moved and a gripper of other proportions."""
+    """The cell with its cameras moved, a gripper of other proportions, and perhaps a slower arm."""
     cameras = {}
     for name, camera in cell.cameras.items():
         if camera.mount == "wrist":
@@ -35,11 +38,22 @@ def vary_cell(cell: Cell, rng: np.random.Generator) -> Cell:
     gripper = cell.gripper
     changes = {
         "stroke": gripper.stroke * rng.uniform(0.88, 1.12),
-        "speed": gripper.speed * rng.uniform(1, 1.6),
-        "finger": tuple(np.array(gripper.finger) * rng.uniform((0.8, 0.7, 1), (1.25, 1.2, 1.3))),
+        "speed": gripper.speed * rng.uniform(1, 2.5),
+        "finger": tuple(np.array(gripper.finger) * rng.uniform((0.8, 0.7, 1), (1.25, 1.4, 1.4))),
         "palm": tuple(np.array(gripper.palm) * rng.uniform((0.8, 0.6, 1), (1.1, 1, 1))),
     }
-    return cell.model_copy(update={"cameras": cameras, "gripper": gripper.model_copy(update=changes)})
+    pace = {"acceleration": rng.uniform(1, 4), "turn_speed": rng.uniform(1, 2.4)}
+    parts = {"gripper": gripper.model_copy(update=changes), "control": cell.control.model_copy(update=pace)}
+    return cell.model_copy(update={"cameras": cameras, **parts})
+
+
+def _vary_item(rng: np.random.Generator) -> Item:
+    """An item that may be stretched, or lie on another side, beyond what its family makes."""
+    item = random_item(rng)
+    change = np.diag(rng.uniform(0.8, 1.2, 3)) if rng.random() < 0.3 else np.eye(3)
+    if rng.random() < 0.2:
+        change = change @ Rotation.from_quat(rng.normal(size=4)).as_matrix()
+    return replace(item, solids=settle([solid @ change for solid in item.solids]))
 
 
 def scatter(cell: Cell, rng: np.random.Generator) -> list[Placed]:
@@ -52,4 +66,4 @@ def scatter(cell: Cell, rng: np.random.Generator) -> list[Placed]:
         place = rng.uniform(cell.view.lower[0], cell.view.upper[0]), rng.uniform(-half, half)
         if min(abs(place[0] - x) for x, _ in places) > 0.22:
             places.append(place)
-    return [Placed(random_item(rng), x, y, rng.uniform(0, 2 * np.pi)) for x, y in places]
+    return [Placed(_vary_item(rng), x, y, rng.uniform(0, 2 * np.pi)) for x, y in places]

@@ -1,5 +1,6 @@
 """Checkpoints: one safetensors file with the weights, the network's shape and its preprocessing."""
 
+import zlib
 from pathlib import Path
 
 import safetensors
@@ -23,6 +24,7 @@ def save(network: Network, path: Path, notes: dict[str, str] | None = None) -> N
         "format": FORMAT,
         "version": str(VERSION),
         "config": network.config.model_dump_json(),
+        "crc32": _checksum(network.state_dict()),
     }
     write_atomically(path, safetensors.torch.save(network.state_dict(), metadata))
 
@@ -43,4 +45,10 @@ def load(path: Path = SHIPPED) -> Network:
         raise CheckpointError(f"checkpoint {path}: its weights do not fit its config") from error
     if not all(tensor.isfinite().all() for tensor in weights.values()):
         raise CheckpointError(f"checkpoint {path}: some weights are not finite")
+    if metadata.get("crc32") != _checksum(weights):
+        raise CheckpointError(f"checkpoint {path}: its weights are damaged (wrong checksum)")
     return network.eval()
+
+
+def _checksum(weights: dict[str, torch.Tensor]) -> str:
+    return str(zlib.crc32(b"".join(weights[name].cpu().numpy().tobytes() for name in sorted(weights))))

@@ -24,7 +24,6 @@ class Policy:
         self._network = network
         self._settings = network.config.preprocessing
         self._kinematics = Kinematics(cell)
-        self._max_turn = cell.control.max_turn
         self._reset(-1)
 
     def _reset(self, attempt: int) -> None:
@@ -79,7 +78,9 @@ class Policy:
 
         poses, openings = views.decode_actions(mixture.means[0].numpy(), cloud.tool_pose)
         offsets = poses - self._kinematics.tracking_pose(anchor)
-        chosen = modes.choose(mixture.log_weights[0].numpy(), offsets, self._previous, self._max_turn)
+        chosen = modes.choose(
+            mixture.log_weights[0].numpy(), offsets, self._previous, self._kinematics.max_turn
+        )
         steps = np.arange(len(chosen))
         if task.phase == Phase.INTERACT:
             self._previous = offsets[0, chosen[0]]

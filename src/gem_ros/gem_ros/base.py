@@ -69,4 +69,5 @@ def run(make: Callable[[], CellNode]) -> None:
     except GemError as error:
         sys.exit(f"error: {error}")
     finally:
+        gc.unfreeze()
         rclpy.shutdown()

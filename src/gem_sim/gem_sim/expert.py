@@ -14,6 +14,7 @@ from gem_sim.world import Body, World
 STEPS = 20
 MARGIN = 0.032  # The fingers come down this much wider than the object.
 CLOSE_WITHIN = 0.016  # Of the grasp's height.
+OVERTURN = 0.1  # A grasp this little beyond the wrist's range is better than turning right round.
 LIFT = 0.12
 GONE_BELOW = 0.004  # An item whose top is lower than this has fallen off the belt.
 DONE_HEIGHT = 0.03
@@ -39,7 +40,7 @@ class PickExpert:
 
     def __init__(self, world: World, body: Body) -> None:
         self._world, self._body = world, body
-        self._home_yaw = Kinematics(world.cell).home_yaw
+        self._kinematics = Kinematics(world.cell)
         self._surface = grasps.sample_surface(body.item.solids, np.random.default_rng(0))
         self._plan()
 
@@ -76,8 +77,9 @@ class PickExpert:
             turn(found[:, :2] - self._centre, yaw) + self._world.data.body(self._body.name).xipos[:2]
         )
         found[:, 3] = tool[5] + (found[:, 3] + yaw - tool[5] + np.pi / 2) % np.pi - np.pi / 2
-        beyond = np.abs(found[:, 3] - self._home_yaw) > self._world.cell.control.max_turn
-        found[beyond, 3] -= np.pi * np.sign(found[beyond, 3] - self._home_yaw)
+        twist = found[:, 3] - self._kinematics.neutral_yaw(tool)
+        beyond = np.abs(twist) > self._kinematics.max_turn + OVERTURN
+        found[beyond, 3] -= np.pi * np.sign(twist[beyond])
         effort = TURN_COST * np.abs(found[:, 3] - tool[5]) + TRAVEL_COST * np.hypot(
             *(found[:, :2] - tool[:2]).T
         )

@@ -4,6 +4,8 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import replace
 
+import numpy as np
+
 from gem_core.cell import Cell
 from gem_core.values import Joints
 from gem_sim.judge import PickJudge, Verdict
@@ -11,6 +13,11 @@ from gem_sim.scenario import Scenario, draw_episode
 from gem_sim.world import World, standing_at
 
 OUT_OF_VIEW = 0.11
+PLAIN = {  # A stream is for watching, so its cell is not painted at random.
+    "belt": np.array([(0.2, 0.21, 0.23), (0.24, 0.25, 0.27), (12, 0, 0)]),
+    "floor": np.array([(0.62, 0.64, 0.67), (0.62, 0.64, 0.67), (0, 0, 0)]),
+    "fingers": np.array([(0.45, 0.45, 0.48), (0.45, 0.45, 0.48), (0, 0, 0)]),
+}
 LINGER = 4.0  # The longest that an item stays after its verdict.
 
 
@@ -25,7 +32,8 @@ class Feed(ABC):
     """Starts with an empty belt. Call `update` after each step of `world`. A `count` of 0 never ends."""
 
     def __init__(self, cell: Cell, scenario: Scenario, seed: int, count: int) -> None:
-        self.world = World(cell, scenario, draw_episode(seed, cell, scenario)[0], standing_at(cell))
+        conditions = replace(draw_episode(seed, cell, scenario)[0], looks=PLAIN)
+        self.world = World(cell, scenario, conditions, standing_at(cell))
         self.verdicts: list[Verdict] = []
         self.binned = 0
         self._seed, self._end = seed, seed + count if count else math.inf

@@ -31,6 +31,14 @@ def sample_surface(shape: Shape, rng: np.random.Generator) -> tuple[Array, Array
     return np.einsum("nc,nca->na", weights, corners[chosen]), normals[chosen] / (2 * areas[chosen, None])
 
 
+def possible(shape: Shape, cell: Cell) -> bool:
+    """Whether a settled shape has a grasp at least 8 mm narrower than the gripper's stroke."""
+    vertices = np.concatenate(shape)
+    if np.ptp(vertices[:, :2], axis=0).min() < cell.gripper.stroke - SPARE_STROKE:
+        return True
+    return len(plan(*sample_surface(shape, np.random.default_rng(0)), np.zeros(3), cell)) > 0
+
+
 def plan(points: Array, normals: Array, centre: Array, cell: Cell) -> Array:
     """Rows of x, y, z, yaw, width, the widest opening that fits, and cost. The surface rests on z = 0."""
     gripper = cell.gripper
@@ -97,6 +105,7 @@ def _search(points: Array, normals: Array, places: Array, floor: float, hand: tu
                     + 15 * (abs(at_a - place) + abs(at_b - place))
                     + 15 * math.hypot(place, middle)
                     + 6 * width
+                    + 1.2 * (gap < 0.08)  # A finger inside the object has less room for error.
                     + 40 * max(width - (stroke - 0.025), 0)
                     + 60 * max(0.014 - overlap, 0)
                 )

@@ -10,6 +10,7 @@ from gem_sim.world import Body, World
 
 HEIGHT = 0.05
 HOLD_TIME = 0.5
+FLICKER = 0.012  # The collision search can miss a firm contact for a step.
 TIME_OUT = 20.0
 ARRIVAL_TIME_OUT = 60.0  # For a belt so slow that nothing arrives.
 
@@ -41,6 +42,7 @@ class PickJudge:
         self._added = world.time
         self._arrived: float | None = None
         self._held_since: float | None = None
+        self._pinched_at = -np.inf
         self._stage = "reach"  # How far the work got, which names a failure.
 
     @property
@@ -62,7 +64,8 @@ class PickJudge:
         enters, leaves = self._reach.window(position, world.scenario.belt_speed)
         if self._arrived is None and enters <= 0 <= leaves:
             self._arrived = now
-        pinched, lowest = world.pinched(self.body), world.vertices(self.body)[:, 2].min()
+        self._pinched_at = now if world.pinched(self.body) else self._pinched_at
+        pinched, lowest = now - self._pinched_at < FLICKER, world.vertices(self.body)[:, 2].min()
         if pinched and lowest > 0.01:
             self._stage = "slip"
         elif self._stage == "reach" and np.linalg.norm(world.pose("tool")[:2, 3] - position[:2]) < 0.05:

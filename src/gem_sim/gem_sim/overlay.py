@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from gem_core.geometry import apply, transform
-from gem_core.values import Array, Frame, Mask, Task, Tracks
+from gem_core.values import Array, Frame, Mask, Phase, Task, Tracks
 from gem_sim.cameras import pinhole
 from gem_sim.judge import Verdict
 from gem_sim.renderer import Renderer
@@ -42,7 +42,7 @@ class Overlay:
             right -= width + 6
             picture.paste(
                 Image.fromarray(frame.color).resize((width, INSET_HEIGHT)),
-                (right, LENS.height - INSET_HEIGHT - 6),
+                (right, 6),
             )
         self._taken.append((world.time, picture))
 
@@ -54,8 +54,11 @@ class Overlay:
         if picture is None:
             return None
         draw = ImageDraw.Draw(picture)
-        draw.point(_project(mask.points).ravel().tolist(), MASK_COLOR)
+        pixels = _project(mask.points)
+        draw.point(np.concatenate([pixels, pixels + np.array((1, 0))]).ravel().tolist(), MASK_COLOR)
         for track in tracks.tracks:
+            if track.id == task.target_id and task.phase in (Phase.DELIVER, Phase.RELEASE):
+                continue  # The object has been lifted off its track.
             start, end = _project(np.array([track.position, track.position + track.velocity]))
             draw.line([*start, *end], TRACK_COLOR, 3)
             draw.ellipse([*start - 5, *start + 5], TRACK_COLOR)

@@ -42,9 +42,9 @@ class Scenario(Section):
         return 0.0 if self.ideal else SENSING_DELAY
 
 
-def load_scenario(path: Path | None = None, **changes: object) -> Scenario:
+def load_scenario(path: str | Path | None = None, **changes: object) -> Scenario:
     """A scenario file, or the defaults, with those `changes` that are not None."""
-    scenario = config_file.load(Scenario, path, "scenario file") if path else Scenario()
+    scenario = config_file.load(Scenario, Path(path), "scenario file") if path else Scenario()
     return config_file.build(Scenario, **dict(scenario) | {k: v for k, v in changes.items() if v is not None})
 
 

@@ -11,7 +11,7 @@ from gem_sim.solids import volume_and_centre
 
 SUBSTEPS = 2
 TIMESTEP = CONTROL_PERIOD / SUBSTEPS
-SERVO_LAG = 0.014  # The joint servos' share of the arm's lag; the rest is a plain delay.
+SERVO_LAG = 0.0165  # The joint servos' share of the arm's lag; the rest is a plain delay.
 STIFFNESS = 250  # Joint stiffness, per newton-metre of the joint's torque limit.
 SQUEEZE = 0.004  # A finger gives full force this far short of its setpoint.
 FLOOR = -0.25
@@ -110,7 +110,9 @@ def _add_fixtures(spec: mujoco.MjSpec, cell: Cell, conditions: Conditions, belt_
     belt = world.add_geom(name="belt", type=BOX, size=(BELT_LENGTH / 2, half_width, 0.04), pos=(0, 0, -0.04))
     _surface(belt, FIXED, conditions.belt_friction, priority=1)
     belt.surfacevel[:2] = (belt_speed, 1e-12)  # MuJoCo ignores later changes if every surface starts still.
-    _surface(world.add_geom(name="floor", type=BOX, size=(4, 4, 0.05), pos=(0, 0, FLOOR - 0.05)), FIXED, 0.8)
+    _surface(
+        world.add_geom(name="floor", type=BOX, size=(30, 30, 0.05), pos=(0, 0, FLOOR - 0.05)), FIXED, 0.8
+    )
 
     base, depth = np.linalg.inv(cell.belt.pose.matrix)[:3, 3], -FLOOR / 2
     _surface(world.add_geom(type=BOX, size=(0.09, 0.09, depth), pos=base - (0, 0, depth + 0.001)), FIXED, 0.5)

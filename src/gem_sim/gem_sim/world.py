@@ -31,7 +31,7 @@ class Body:
 def standing_at(cell: Cell, pose: Array | None = None) -> Joints:
     """The arm at rest at a tool pose, by default the ready pose, with the gripper open."""
     kinematics = Kinematics(cell)
-    pose = np.array([*cell.ready, 0, 0, kinematics.home_yaw]) if pose is None else pose
+    pose = kinematics.neutral_pose(np.array(cell.ready)) if pose is None else pose
     return Joints(0.0, solve(kinematics, np.array(cell.arm.home), pose), cell.gripper.stroke)
 
 
@@ -53,7 +53,7 @@ class World:
         self.data.qpos[self._addresses] = self.data.ctrl[:] = [*start.positions, *[start.opening / 2] * 2]
         self._wanted = np.array([*start.positions, start.opening])
         # A command is interpolated over the next period, which is part of the delay.
-        delay = 0 if scenario.ideal else round((ARM_LAG - scene.SERVO_LAG) / CONTROL_PERIOD)
+        delay = 0 if scenario.ideal else round((ARM_LAG - scene.SERVO_LAG - scene.TIMESTEP) / CONTROL_PERIOD)
         self._in_transit = deque([self._wanted] * (delay + 1), maxlen=delay + 1)
         mujoco.mj_forward(self.model, self.data)
 

@@ -27,9 +27,8 @@ class BridgeNode(CellNode):
 
     def __init__(self) -> None:
         super().__init__("sim_bridge")
-        file = self.setting("scenario")
         self._scenario = load_scenario(
-            Path(file) if file else None, belt_speed=self.setting("belt_speed") or None
+            self.setting("scenario"), belt_speed=self.setting("belt_speed") or None
         )
         kind = Episodes if self.setting("feed") == "episodes" else Stream
         self._feed = kind(self.cell, self._scenario, self.setting("seed"), self.setting("count"))

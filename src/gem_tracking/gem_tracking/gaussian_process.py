@@ -1,7 +1,7 @@
 """Position, velocity and acceleration along one axis, by Gaussian-process regression over time.
 
-The path is a straight line with a vague prior, plus a smooth bend (a squared-exponential kernel). The size
-of the bend is averaged over a few values by their marginal likelihood, so a steady belt gets the low noise
+The path is a straight line with a vague prior, plus a smooth bend (a squared-exponential kernel). A few
+sizes and durations of bend are averaged by their marginal likelihood, so a steady belt gets the low noise
 of a line fit and a swerving one is still followed. Errors that come from the viewpoint last for a while, so
 the noise has a correlated part.
 """
@@ -13,29 +13,29 @@ from gem_core.values import Array
 
 POSITION_PRIOR = 1.0
 SPEED_PRIOR = 0.5
-BENDS = (0.0, 0.02, 0.1)
-BEND_LOG_PRIORS = (0.0, -3.0, -4.0)
-BEND_TIME = 1.0
+BENDS = ((0.0, 1.0, 0.0), (0.02, 1.0, -3.0), (0.1, 1.0, -4.0), (0.03, 0.35, -4.0))  # Size, time, log prior.
 VIEW_NOISE = 0.0015
 VIEW_TIME = 0.3
 
 
 @njit(cache=True)
-def posterior(times: Array, values: Array, variances: Array, bend: float) -> tuple[Array, Array, float]:
+def posterior(
+    times: Array, values: Array, variances: Array, bend: float, bend_time: float
+) -> tuple[Array, Array, float]:
     """For one bend: means (3,) and variances (2,) at time zero, and the log marginal likelihood."""
     apart = times.reshape(-1, 1) - times
     kernel = (
         POSITION_PRIOR**2
         + SPEED_PRIOR**2 * np.outer(times, times)
-        + bend**2 * np.exp(-0.5 * (apart / BEND_TIME) ** 2)
+        + bend**2 * np.exp(-0.5 * (apart / bend_time) ** 2)
         + VIEW_NOISE**2 * np.exp(-np.abs(apart) / VIEW_TIME)
         + np.diag(variances)
     )
-    near = bend**2 * np.exp(-0.5 * (times / BEND_TIME) ** 2)
+    near = bend**2 * np.exp(-0.5 * (times / bend_time) ** 2)
     columns = np.empty((len(times), 4))  # Covariances with position, velocity and acceleration; the data.
     columns[:, 0] = POSITION_PRIOR**2 + near
-    columns[:, 1] = SPEED_PRIOR**2 * times + near * times / BEND_TIME**2
-    columns[:, 2] = near * ((times / BEND_TIME) ** 2 - 1) / BEND_TIME**2
+    columns[:, 1] = SPEED_PRIOR**2 * times + near * times / bend_time**2
+    columns[:, 2] = near * ((times / bend_time) ** 2 - 1) / bend_time**2
     columns[:, 3] = values
     factor = np.linalg.cholesky(kernel)
     for row in range(len(times)):  # Forward substitution; numba has no triangular solve.
@@ -44,7 +44,7 @@ def posterior(times: Array, values: Array, variances: Array, bend: float) -> tup
                 columns[row, column] -= factor[row, before] * columns[before, column]
             columns[row, column] /= factor[row, row]
     products = columns.T @ columns
-    prior = np.array((POSITION_PRIOR**2 + bend**2, SPEED_PRIOR**2 + (bend / BEND_TIME) ** 2))
+    prior = np.array((POSITION_PRIOR**2 + bend**2, SPEED_PRIOR**2 + (bend / bend_time) ** 2))
     evidence = -0.5 * products[3, 3] - np.log(np.diag(factor)).sum()
     return products[3, :3].copy(), prior - np.diag(products)[:2], evidence
 
@@ -53,9 +53,11 @@ def posterior(times: Array, values: Array, variances: Array, bend: float) -> tup
 def predict(times: Array, values: Array, variances: Array, now: float) -> tuple[Array, Array]:
     """Position, velocity and acceleration at `now`, and the standard deviations of the first two."""
     means, spreads, scores = np.empty((len(BENDS), 3)), np.empty((len(BENDS), 2)), np.empty(len(BENDS))
-    for index, bend in enumerate(BENDS):
-        means[index], spreads[index], evidence = posterior(times - now, values - values[-1], variances, bend)
-        scores[index] = evidence + BEND_LOG_PRIORS[index]
+    for index, (bend, bend_time, log_prior) in enumerate(BENDS):
+        means[index], spreads[index], evidence = posterior(
+            times - now, values - values[-1], variances, bend, bend_time
+        )
+        scores[index] = evidence + log_prior
     weights = np.exp(scores - scores.max())
     weights /= weights.sum()
     mean = weights @ means

@@ -1,0 +1,40 @@
+import os
+
+import numpy as np
+import pytest
+import torch
+
+from gem_core.arm import DATA
+from gem_core.cell import load_cell
+from gem_core.kinematics import Kinematics
+from gem_policy import checkpoint
+
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 60)  # Away from any graph that is running already.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def cell():
+    return load_cell()
+
+
+@pytest.fixture(scope="session")
+def kinematics(cell):
+    return Kinematics(cell)
+
+
+@pytest.fixture(scope="session")
+def shipped():
+    return checkpoint.load()
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(7)
+
+
+@pytest.fixture(scope="session")
+def cell_text():
+    return (DATA / "cells" / "panda.yaml").read_text()

@@ -1,0 +1,93 @@
+import array
+from dataclasses import astuple
+
+import numpy as np
+import pytest
+
+pytest.importorskip("gem_msgs", reason="needs ROS 2 and gem_msgs; run `make setup`")
+from gem_msgs import msg
+from rclpy.serialization import deserialize_message, serialize_message
+from sensor_msgs.msg import JointState
+
+from gem_core.errors import GemError
+from gem_core.values import ActionChunk, Cloud, Frame, Mask, Phase, Status, Task, Track, Tracks
+from gem_ros import convert, images
+from gem_ros.joints import JointCodec
+from gem_sim.cameras import pinhole
+from gem_sim_bridge.pacer import PATIENCE, Pacer
+
+
+def sent(message):
+    return deserialize_message(serialize_message(message), type(message))
+
+
+@pytest.mark.parametrize("count", [0, 100])
+def test_values_survive_the_wire(rng, count):
+    points, colors = rng.random((count, 3), np.float32), rng.integers(256, size=(count, 4), dtype=np.uint8)
+    values = {
+        "cloud": Cloud(1.25, points, colors, rng.random(6), 0.03),
+        "mask": Mask(1.25, points, rng.random(6)),
+        "tracks": Tracks(1.25, (Track(3, 1.25, *rng.random((3, 3)), 0.1, 0.2),)),
+        "task": Task(1.25, "pick", Phase.INTERACT, 3, 4, 0.0, True, False),
+        "chunk": ActionChunk(1.25, 3, 4, rng.random(3), rng.random((20, 6)), rng.random(20), Status.DONE),
+    }
+    for name, value in values.items():
+        back = getattr(convert, f"to_{name}")(sent(getattr(convert, f"from_{name}")(value)))
+        np.testing.assert_equal(astuple(back), astuple(value))
+
+
+def test_message_constants_match_the_enums():
+    assert all(getattr(msg.Task, phase.name) == phase for phase in Phase)
+    assert all(getattr(msg.ActionChunk, status.name) == status for status in Status)
+
+
+def test_images_in_other_layouts_give_the_same_frame(rng):
+    pixels = (
+        rng.integers(4000, size=(4, 6), dtype=np.uint16),
+        rng.integers(256, size=(4, 6, 3), dtype=np.uint8),
+    )
+    frame = Frame("wrist", 2.5, pixels[0], 0.001, pixels[1], pinhole(6, 4, 80))
+    depth, color, info = map(sent, images.from_frame(frame))
+    np.testing.assert_equal(astuple(images.to_frame("wrist", depth, color, info)), astuple(frame))
+
+    depth.data, depth.step, depth.is_bigendian = (
+        images.packed(np.pad(frame.depth, ((0, 0), (0, 2))).astype(">u2")),
+        16,
+        1,
+    )
+    color.data, color.encoding = images.packed(frame.color[..., ::-1]), "bgr8"
+    np.testing.assert_equal(astuple(images.to_frame("wrist", depth, color, info)), astuple(frame))
+
+    depth.data = array.array("B", [0] * 10)
+    with pytest.raises(GemError, match="less data"):
+        images.to_frame("wrist", depth, color, info)
+    depth.encoding = "mono8"
+    with pytest.raises(GemError, match="mono8"):
+        images.to_frame("wrist", depth, color, info)
+
+
+def test_joints_go_by_name(cell):
+    codec, names = JointCodec(cell), list(cell.arm.chain.names)
+    arm = JointState(name=["extra", *names[::-1]], position=[9.0, *map(float, range(7, 0, -1))])
+    assert codec.read(arm) is None
+    assert codec.read(JointState(name=[cell.gripper.joint], position=[0.02])) is None
+    assert (codec.read(arm).positions.tolist(), codec.read(arm).opening) == ([1, 2, 3, 4, 5, 6, 7], 0.04)
+    assert codec.read(JointState(name=names[1:], position=[0.0] * 6)) is None
+
+
+def test_time_waits_for_a_slow_stack_but_not_a_dead_one():
+    pacer = Pacer(1.0)
+    for peer in (pacer.control, pacer.sensing):
+        peer.answer(0.0)
+    assert pacer.wait(0.0, 0.0) == 0
+    assert pacer.slowdown(0.0, 0.0) is None
+    assert pacer.wait(1.0, 0.75) == pytest.approx(0.25)
+    pacer.sensing.ask(0.95, 1.0)
+    assert pacer.wait(1.01, 5.0) == 0
+    assert pacer.wait(1.05, 5.0) > 0
+    pacer.sensing.answer(0.95)
+    assert pacer.wait(1.05, 6.0) == 0
+    assert pacer.slowdown(5.0, 10.0) == pytest.approx(0.5)
+    pacer.control.ask(5.0, 5.0)
+    assert pacer.wait(5.0, 10.0) > 0
+    assert pacer.wait(5.0, 10.1 + PATIENCE) == 0
