@@ -1,10 +1,12 @@
 import json
+import re
 import subprocess
 import sys
 
 import imageio_ffmpeg
 import numpy as np
 import pytest
+import trimesh
 
 from gem_policy import checkpoint
 from gem_sim.overlay import MASK_COLOR, TRACK_COLOR
@@ -80,3 +82,18 @@ def test_the_benchmark_reports_every_part(tmp_path):
     times = json.loads((tmp_path / "bench.json").read_text())
     assert times.keys() >= {"fusion", "fusion_open3d", "policy", "sense_to_action", "control_step"}
     assert all(0 < figures["p50_ms"] <= figures["p99_ms"] for figures in times.values())
+
+
+def test_the_report_films_failures_and_keeps_names_as_text(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    trimesh.creation.box((0.08, 0.03, 0.05)).export(tmp_path / "<b>$^$.stl")
+    result = gem(
+        "eval", "--episodes", 1, "--belt-speed", 1, "--objects", ".", "--report", "report", cwd=tmp_path
+    )
+    assert result.returncode == 0, result.stderr
+    page = (tmp_path / "report/index.html").read_text()
+    assert "&lt;b&gt;$^$: MISSED (reach)" in page
+    assert "<b>" not in page
+    shown = re.findall(r"src=([\w.-]+)", page)
+    assert len(shown) == 4
+    assert all((tmp_path / "report" / name).stat().st_size > 1000 for name in shown)

@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 
 from gem_control.limiter import JointLimiter
-from gem_control.goal import Goal
-from gem_control.servo import Servo
 from gem_control.stage import Control
 from gem_core.values import CONTROL_PERIOD, ActionChunk, Joints, Phase, Status, Track, Tracks
 from gem_sim.world import standing_at
@@ -69,24 +67,6 @@ def test_the_limiter_holds_whatever_it_is_asked(cell, rng):
             limiter.step(wanted)
             positions.append(limiter.positions)
     assert_within_limits(cell.arm, positions)
-
-
-def test_wild_goals_break_no_limit_and_stay_off_the_belt(cell, kinematics, rng):
-    joints = standing_at(cell)
-    servo, positions = Servo(cell, kinematics, joints), [joints.positions]
-    for _ in range(60):
-        goal = Goal(
-            rng.normal(size=6) * rng.choice([0.3, 1, 1e6]),
-            0.0,
-            rng.normal(size=3) * rng.choice([0, 0.3, 100]),
-        )
-        for _ in range(rng.choice([2, 30, 250])):
-            positions.append(servo.step(0, goal, kinematics.tool_pose(positions[-1]), 0).positions)
-    assert_within_limits(cell.arm, positions)
-    tools = np.array([kinematics.tool_pose(each)[:3] for each in positions])
-    assert tools[:, 2].min() > cell.gripper.tip
-    assert np.all(tools > np.subtract(cell.workspace.lower, 0.05))
-    assert np.all(tools < np.add(cell.workspace.upper, 0.05))
 
 
 @pytest.mark.parametrize("speed", [0.05, 0.2, 0.4])

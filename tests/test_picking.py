@@ -1,11 +1,14 @@
 """Short closed-loop runs. The published figures come from `gem eval`, on other seeds."""
 
+import copy
+
 import pytest
 import torch
 from test_simulator import block, empty_world
 
+from gem_core.cell import load_cell
 from gem_core.values import Phase
-from gem_learning.evaluate import Trial, evaluate
+from gem_learning.evaluate import Trial, evaluate, run_episode
 from gem_learning.pilots import NetworkPilot
 from gem_policy import checkpoint
 from gem_policy.config import NetworkConfig
@@ -40,8 +43,7 @@ def test_without_the_tracking_action_success_collapses(cell):
 def drive(world, pilot, until):
     tasks = []
     while not until(pilot.control.task):
-        command = pilot.step()
-        world.command(command.positions, command.opening)
+        pilot.drive()
         world.step()
         tasks.append(pilot.control.task)
     return tasks
@@ -69,3 +71,38 @@ def test_taking_the_object_away_ends_the_attempt(cell, shipped):
     tasks = drive(world, pilot, lambda _: world.time > end)
     assert tasks[-1].phase == Phase.WAIT
     assert not any(task.gripping for task in tasks)
+
+
+@pytest.mark.parametrize("arm", ["ur10e", "piper", "arx5"])
+def test_the_same_weights_pick_on_another_arm(arm):
+    assert picked(load_cell(arm), checkpoint.SHIPPED, 5, 0.1) >= 4
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"belt_speed": 0.5},
+        {"belt_speed": -0.2},
+        {"motion": "s-curve"},
+        {"motion": "stop-start"},
+        {"objects": "unseen"},
+    ],
+    ids=str,
+)
+def test_it_picks_in_conditions_that_it_was_not_trained_in(cell, changes):
+    verdicts = evaluate(Trial("pick", cell, Scenario(**changes), checkpoint.SHIPPED), range(5), workers=1)
+    assert sum(verdict.success for verdict in verdicts) >= 4
+
+
+def test_a_failure_is_laid_at_the_stage_that_caused_it(cell, shipped, tmp_path):
+    blind = copy.deepcopy(shipped)
+    blind.encoder.mask[-1][-1].bias.data.fill_(-1000)
+    checkpoint.save(blind, tmp_path / "blind")
+    trials = {
+        "mask": Trial("pick", cell, Scenario(belt_speed=0.5), tmp_path / "blind"),
+        "reach": Trial("pick", cell, Scenario(belt_speed=1), checkpoint.SHIPPED),
+        "grasp": Trial("pick", cell, Scenario(belt_speed=0.4), checkpoint.SHIPPED, tracking_action=False),
+    }
+    assert {cause: run_episode(trial, 0).failure for cause, trial in trials.items()} == {
+        cause: cause for cause in trials
+    }

@@ -9,6 +9,7 @@ from gem_core.values import CONTROL_PERIOD
 from gem_sim.cameras import LENSES, Cameras
 from gem_sim.families import FAMILIES
 from gem_sim.feed import begin_episode
+from gem_sim.held_out import HELD_OUT
 from gem_sim.items import Item, random_item
 from gem_sim.judge import PickJudge
 from gem_sim.report import wilson
@@ -34,8 +35,9 @@ def run(world, seconds):
 def test_every_family_keeps_to_the_rules_and_rides_the_belt(cell, rng):
     assert len(FAMILIES) >= 30
     world = empty_world(cell, Scenario())
-    for family in FAMILIES:
-        body = world.add(Placed(random_item(rng, family), 0.3, 0, 0))
+    assert not FAMILIES.keys() & HELD_OUT.keys()
+    for family in FAMILIES | HELD_OUT:
+        body = world.add(Placed(random_item(rng, FAMILIES | HELD_OUT, family), 0.3, 0, 0))
         assert 0.02 - 1e-9 <= np.ptp(body.vertices, axis=0).max() <= 0.2 + 1e-9
         assert 0.01 - 1e-6 <= world.model.body(body.name).mass[0] <= 0.6 + 1e-6
         run(world, 0.5)
@@ -148,3 +150,17 @@ def test_wilson_intervals_match_scipy(successes, trials):
     assert wilson(successes, trials) == pytest.approx(
         tuple(binomtest(successes, trials).proportion_ci(method="wilson")), abs=1e-6
     )
+
+
+@pytest.mark.parametrize("motion", ["random", "speed-change", "stop-start"])
+def test_the_belt_carries_an_item_through_every_motion(cell, motion):
+    world = empty_world(cell, Scenario(belt_speed=-0.1, motion=motion))
+    body, start, speeds = world.add(block(1.5)), world.belt_travel, []
+    for _ in range(80):
+        run(world, 0.1)
+        speeds.append(np.linalg.norm(world.belt_velocity))
+    np.testing.assert_allclose(
+        world.pose(body.name)[:3, 3], np.array([1.5, start[1], 0]) + world.belt_travel - start, atol=0.002
+    )
+    assert np.ptp(speeds) > 0.003
+    assert (min(speeds) == 0) == (motion == "stop-start")

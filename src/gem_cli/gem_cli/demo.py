@@ -7,10 +7,10 @@ import torch
 
 from gem_cli.job import Job
 from gem_cli.window import Window
+from gem_learning.pilots import NetworkPilot
+from gem_learning.replay import picture
 from gem_policy import checkpoint
-from gem_runtime.stack import Stack
 from gem_sim import report
-from gem_sim.cameras import Cameras
 from gem_sim.feed import Stream
 from gem_sim.overlay import Overlay
 from gem_sim.video import Video
@@ -20,23 +20,17 @@ def run(job: Job, seed: int, count: int, path: Path, view: bool) -> None:
     """Send `count` objects down the belt and print what becomes of each."""
     torch.set_num_threads(1)
     window = Window() if view else None
-    feed = Stream(job.cell, job.scenario, seed, count)
-    world, overlay = feed.world, Overlay()
-    cameras = Cameras(world)
-    stack = Stack(job.cell, checkpoint.load(job.checkpoint or checkpoint.SHIPPED), job.scenario.sensing_delay)
-    stack.control.start(job.skill)
+    feed, overlay = Stream(job.cell, job.scenario, seed, count), Overlay()
+    pilot = NetworkPilot(feed.world, checkpoint.load(job.checkpoint or checkpoint.SHIPPED))
+    pilot.control.start(job.skill)
     with closing(Video(path)) as video:
         while not feed.done and not (window and window.closed):
-            frames = cameras.capture() if world.frame_due else []
-            if command := stack.step(world.joints(), frames):
-                world.command(command.positions, command.opening)
-            if frames and (percept := stack.percept):
-                overlay.expose(world, frames)
-                if picture := overlay.finish(percept.mask, percept.tracks, stack.control.task, feed.verdicts):
-                    video.add(picture)
-                    if window:
-                        window.show(picture)
-            world.step()
+            pilot.drive()
+            if feed.world.frame_due and (shot := picture(overlay, pilot, feed.verdicts)):
+                video.add(shot)
+                if window:
+                    window.show(shot)
+            feed.world.step()
             for verdict in feed.update():
                 print(verdict, flush=True)
     print(f"{report.summary(feed.verdicts)}; {feed.binned} in the bin\nvideo: {path}")

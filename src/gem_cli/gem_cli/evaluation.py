@@ -12,25 +12,39 @@ from gem_sim import report
 from gem_sim.judge import Verdict
 
 
-def run(job: Job, seeds: range, tracking: bool, ros: bool, workers: int | None, json: Path | None) -> None:
-    """Evaluate, print the failures and the rate, and write the JSON file if one is named."""
-    if json:
-        json.parent.mkdir(parents=True, exist_ok=True)  # Fails before the work, not after it.
+def run(
+    job: Job,
+    seeds: range,
+    tracking: bool,
+    ros: bool,
+    workers: int | None,
+    json: Path | None,
+    folder: Path | None,
+) -> None:
+    """Evaluate, print the failures and the rate, and write the JSON file and the report if they are named."""
+    for place in filter(None, (json and json.parent, folder)):
+        place.mkdir(parents=True, exist_ok=True)  # Fails before the work, not after it.
     trial = Trial(job.skill, job.cell, job.scenario, job.checkpoint, tracking)
     verdicts = _through_graph(job, seeds) if ros else _in_process(trial, seeds, workers)
     for verdict in verdicts:
         if not verdict.success:
             print(verdict)
     print(report.summary(verdicts))
+    settings: dict[str, object] = {
+        "skill": job.skill,
+        "cell": Path(job.cell_name).name,
+        "checkpoint_sha256": job.checkpoint and hashlib.sha256(job.checkpoint.read_bytes()).hexdigest(),
+        "tracking_action": tracking,
+        "ros": ros,
+        **job.scenario.model_dump(exclude={"spacing"}),
+        "objects": Path(job.scenario.objects).name,
+    }
     if json:
-        settings = {
-            "skill": job.skill,
-            "cell": Path(job.cell_name).name,
-            "checkpoint_sha256": job.checkpoint and hashlib.sha256(job.checkpoint.read_bytes()).hexdigest(),
-            "tracking_action": tracking,
-            "ros": ros,
-        }
-        report.write_json(json, verdicts, settings | job.scenario.model_dump(exclude={"spacing"}))
+        report.write_json(json, verdicts, settings)
+    if folder:
+        from gem_cli import html_report
+
+        print(f"report: {html_report.write(folder, trial, verdicts, settings, workers)}")
 
 
 def _in_process(trial: Trial, seeds: range, workers: int | None) -> list[Verdict]:

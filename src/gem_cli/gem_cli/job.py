@@ -12,6 +12,7 @@ from gem_core.errors import UnknownChoiceError
 from gem_core.values import check_skill
 from gem_policy import checkpoint as checkpoints
 from gem_sim.scenario import Scenario, load_scenario
+from gem_sim.supply import prepare
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Job:
         job = cls(skill, cell, load_cell(cell), load_scenario(None, **scenario), weights)
         if weights and skill not in (known := checkpoints.load(weights).config.skills):
             raise UnknownChoiceError("skill for this checkpoint", skill, known)
+        prepare(job.scenario.objects)
         return job
 
     def run_graph(self, **arguments: object) -> None:

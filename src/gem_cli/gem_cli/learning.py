@@ -15,11 +15,11 @@ SMOOTHING = 0.01
 
 
 def generate(
-    folder: Path, skill: str, seeds: range, cell: str, student: Path | None, workers: int | None
+    folder: Path, skill: str, seeds: range, cell: str, objects: str, student: Path | None, workers: int | None
 ) -> None:
     """Fill a folder with demonstrations."""
     check_skill(skill)
-    made = generation.generate(folder, load_cell(cell), seeds, student, workers)
+    made = generation.generate(folder, load_cell(cell), seeds, student, workers, objects)
     with bar("generate", len(seeds), next(made)) as advance:
         for count in made:
             advance(count, "")

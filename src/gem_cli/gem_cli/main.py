@@ -18,11 +18,12 @@ app = typer.Typer(
 )
 
 Skill = Annotated[str, Option(help="The job to do.")]
-CellName = Annotated[str, Option("--cell", help="A built-in cell, or a cell file.")]
+CellName = Annotated[str, Option("--cell", "--arm", help="panda, ur10e, piper, arx5, or a cell file.")]
 Checkpoint = Annotated[Path | None, Option(help="The network's weights. Default: the shipped ones.")]
 Seed = Annotated[int, Option(min=0, help="The first seed.")]
 Workers = Annotated[int | None, Option(min=1, help="Processes to use. Default: one a core.")]
 BeltSpeed = Annotated[float, Option(help="Metres a second.")]
+Objects = Annotated[str, Option(help="seen, unseen (held-out families), or a folder of meshes.")]
 Ros = Annotated[bool, Option("--ros", help="Run the ROS 2 node graph, instead of one process.")]
 Json = Annotated[Path | None, Option("--json", dir_okay=False, help="Write the results to this file.")]
 
@@ -34,6 +35,7 @@ def demo(
     seed: Seed = 0,
     belt_speed: BeltSpeed = 0.1,
     cell: CellName = "panda",
+    objects: Objects = "seen",
     checkpoint: Checkpoint = None,
     video: Annotated[Path, Option(dir_okay=False, help="The MP4 file to write.")] = Path("runs/demo.mp4"),
     view: Annotated[bool, Option("--view", help="Also show the run in a window.")] = False,
@@ -45,7 +47,7 @@ def demo(
 
     if ros and view:
         raise GemError("--view works in one process only; leave out --ros")
-    job = Job.checked(skill, cell, checkpoint, belt_speed=belt_speed)
+    job = Job.checked(skill, cell, checkpoint, belt_speed=belt_speed, objects=objects)
     if ros:
         job.run_graph(seed=seed, count=count, video=video)
     else:
@@ -58,25 +60,42 @@ def evaluate(
     episodes: Annotated[int, Option(min=1)] = 100,
     seed: Seed = 0,
     belt_speed: BeltSpeed = 0.1,
-    motion: Annotated[str, Option(help="linear, s-curve or random.")] = "linear",
-    cell: Annotated[str, Option("--arm", "--cell", help="An arm's built-in cell, or a cell file.")] = "panda",
-    objects: Annotated[Literal["seen"], Option(help="New items from the training families.")] = "seen",
+    motion: Annotated[str, Option(help="linear, s-curve, random, speed-change or stop-start.")] = "linear",
+    cell: CellName = "panda",
+    objects: Objects = "seen",
     checkpoint: Checkpoint = None,
+    appearance: Annotated[
+        str | None, Option(help="seen or unseen. Default: seen with seen objects only.")
+    ] = None,
     ideal: Annotated[bool, Option("--ideal", help="No depth noise, calibration error or delay.")] = False,
     expert: Annotated[bool, Option("--expert", help="Score the expert, which reads the true state.")] = False,
     tracking: Annotated[bool, Option(help="Add the tracking action to the interaction actions.")] = True,
     ros: Ros = False,
     workers: Workers = None,
     json: Json = None,
+    report: Annotated[
+        Path | None,
+        Option(file_okay=False, help="A folder for an HTML report, with a video of each failure."),
+    ] = None,
 ) -> None:
     """Measure a skill's success rate under the benchmark rules."""
     from gem_cli import evaluation
     from gem_cli.job import Job
 
-    if ros and (expert or not tracking):
-        raise GemError("--expert and --no-tracking work in one process only; leave out --ros")
-    job = Job.checked(skill, cell, checkpoint, expert, belt_speed=belt_speed, motion=motion, ideal=ideal)
-    evaluation.run(job, range(seed, seed + episodes), tracking, ros, workers, json)
+    if ros and (expert or report or not tracking):
+        raise GemError("--expert, --report and --no-tracking work in one process only; leave out --ros")
+    job = Job.checked(
+        skill,
+        cell,
+        checkpoint,
+        expert,
+        belt_speed=belt_speed,
+        motion=motion,
+        objects=objects,
+        appearance=appearance,
+        ideal=ideal,
+    )
+    evaluation.run(job, range(seed, seed + episodes), tracking, ros, workers, json, report)
 
 
 @app.command()
@@ -86,13 +105,14 @@ def generate(
     episodes: Annotated[int, Option(min=1)] = 6000,
     seed: Seed = 0,
     cell: CellName = "panda",
+    objects: Objects = "seen",
     student: Annotated[Path | None, Option(help="A checkpoint that drives while the expert labels.")] = None,
     workers: Workers = None,
 ) -> None:
     """Record the expert's demonstrations on a standing belt. Run it again to go on after a stop."""
     from gem_cli import learning
 
-    learning.generate(folder, skill, range(seed, seed + episodes), cell, student, workers)
+    learning.generate(folder, skill, range(seed, seed + episodes), cell, objects, student, workers)
 
 
 @app.command()

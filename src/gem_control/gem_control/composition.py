@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gem_control.grip import CLOSE
 from gem_control.goal import Goal
+from gem_control.grip import CLOSE
 from gem_core.kinematics import Kinematics
 from gem_core.values import ACTION_PERIOD, ActionChunk, Track
 

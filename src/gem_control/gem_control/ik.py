@@ -28,7 +28,7 @@ PARTS = np.array([[0, 0, 1, 0, 0, 0], [0, 0, 0, 1, 1, 1], [1, 1, 0, 0, 0, 0]], f
 
 @njit(cache=True)
 def linearise(frames: Array, axes: Array, pose: Array, target: Array) -> tuple[Array, Array, Array]:
-    """The Jacobian (6, n), its damped inverse, and the error (6,) from `pose` to `target`. Angles are weighted."""
+    """The Jacobian (6, n), its damped inverse, and the error (6,) to `target`. Angles are weighted."""
     matrix = jacobian(frames, axes)
     matrix[3:] *= TURN_LENGTH
     inverse = np.linalg.solve(matrix @ matrix.T + DAMPING**2 * np.eye(6), matrix).T.copy()

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gem_control.composition import combined_goal, tracking_goal
-from gem_control.grip import Grip
 from gem_control.goal import LEAD_ACCELERATION, Goal
+from gem_control.grip import Grip
 from gem_control.targets import Targets
 from gem_core.cell import Cell
 from gem_core.kinematics import Kinematics

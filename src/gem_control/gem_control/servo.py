@@ -53,8 +53,8 @@ class Servo:
         matrix, inverse, error = ik.linearise(self._frames, kinematics.axes, self.pose, target)
         closing = ik.closing_twist(inverse, error, self._joint_limits, self._tool_limits)
         # Come down no faster than would let all the joints stop together above the floor.
-        coasting = limiter.stopping_time / 2
-        closing[2] = max(closing[2], min(self._floor - self.pose[2], 0.0) / (1.3 * coasting + 1e-9))
+        coasting = 0.6 * limiter.stopping_time  # Half of it, and some more for the jerk limit.
+        closing[2] = max(closing[2], min(self._floor - self.pose[2], 0.0) / (1.1 * coasting + 1e-9))
         velocities = ik.next_velocities(
             matrix,
             inverse,

@@ -19,6 +19,7 @@ class Targets:
     def __init__(self, reach: Reach) -> None:
         self._reach = reach
         self._attempts: Counter[int] = Counter()
+        self._came: set[int] = set()  # Within reach at some time.
         self._finished: set[int] = set()
 
     def window(self, track: Track, now: float) -> tuple[float, float]:
@@ -55,11 +56,17 @@ class Targets:
         """Objects that have just left reach untaken, each with the reason. Vanished ids are forgotten."""
         gone = []
         for track in tracks.tracks:
-            moving = abs(track.velocity[0]) > 3 * track.velocity_sigma
-            if track.id not in self._finished and moving and -math.inf < self.window(track, now)[1] < 0:
+            enters, leaves = self.window(track, now)
+            if enters <= 0 <= leaves:
+                self._came.add(track.id)
+            elif (
+                track.id in self._came - self._finished
+                and -math.inf < leaves < 0 < abs(track.velocity[0]) - 3 * track.velocity_sigma
+            ):
                 gone.append((track.id, "not grasped" if self._attempts[track.id] else "not reached in time"))
                 self._finished.add(track.id)
         present = {track.id for track in tracks.tracks}
         self._finished &= present
+        self._came &= present
         self._attempts = Counter({key: count for key, count in self._attempts.items() if key in present})
         return gone

@@ -27,7 +27,7 @@ class Section(BaseModel):
         return value
 
 
-S = TypeVar("S", bound=Section)
+S = TypeVar("S", bound=BaseModel)
 
 
 class _Loader(yaml.SafeLoader):

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from gem_control.composition import combined_goal
-from gem_control.grip import Grip
 from gem_control.goal import Goal
+from gem_control.grip import Grip
 from gem_control.servo import Servo
 from gem_core.cell import Cell
 from gem_core.kinematics import Kinematics
@@ -34,14 +34,14 @@ VANISHING = 0.04  # The share of episodes in which the target is taken away.
 class Demonstration:
     """The expert drives, or with a `student` that network does and the expert only labels (DAgger)."""
 
-    def __init__(self, cell: Cell, seed: int, student: Network | None = None) -> None:
+    def __init__(self, cell: Cell, seed: int, student: Network | None = None, objects: str = "seen") -> None:
         self._rng = rng = np.random.default_rng([Split.TRAIN, seed])
         cell = vary_cell(cell, rng) if rng.random() < 0.5 else cell
         scenario = Scenario(belt_speed=0, ideal=rng.random() < 0.05)
         self._kinematics = Kinematics(cell)
-        target, *others = scatter(cell, rng)
+        target, *others = scatter(cell, objects, rng)
         while not grasps.possible(target.item.solids, cell):
-            target, *others = scatter(cell, rng)
+            target, *others = scatter(cell, objects, rng)
         top = max(solid[:, 2].max() for solid in target.item.solids)
         self._hover = self._kinematics.tracking_pose(np.array([target.x, target.y, top]))
         start = standing_at(cell, self._hover + START_SPREAD * rng.normal(size=6))

@@ -1,13 +1,14 @@
 """Benchmark episodes, each a function of its seed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
 from gem_core.cell import Cell
+from gem_learning.diagnosis import Diagnosis
 from gem_learning.parallel import run_all
-from gem_learning.pilots import ExpertPilot, NetworkPilot
+from gem_learning.pilots import ExpertPilot, NetworkPilot, Pilot
 from gem_policy import checkpoint
 from gem_sim.feed import begin_episode
 from gem_sim.judge import Verdict
@@ -28,20 +29,36 @@ class Trial:
     tracking_action: bool = True
 
 
-def run_episode(trial: Trial, seed: int) -> Verdict:
+class Episode:
     """One object, from upstream to its verdict."""
-    world, judge = begin_episode(trial.cell, trial.scenario, seed, standing_at(trial.cell))
-    pilot = (
-        NetworkPilot(world, _load(trial.checkpoint), trial.tracking_action)
-        if trial.checkpoint
-        else ExpertPilot(world, judge.body, trial.tracking_action)
-    )
-    pilot.control.start(trial.skill)
-    while not (verdict := judge.update()):
-        if command := pilot.step():
-            world.command(command.positions, command.opening)
-        world.step()
-    return verdict
+
+    def __init__(self, trial: Trial, seed: int) -> None:
+        self.world, self.judge = begin_episode(trial.cell, trial.scenario, seed, standing_at(trial.cell))
+        self.pilot: Pilot = (
+            NetworkPilot(self.world, _load(trial.checkpoint), trial.tracking_action)
+            if trial.checkpoint
+            else ExpertPilot(self.world, self.judge.body, trial.tracking_action)
+        )
+        self.pilot.control.start(trial.skill)
+
+    def play(self) -> Iterator[Pilot]:
+        """Run to the verdict, pausing after the pilot has taken in each exposure."""
+        while not self.judge.update():
+            self.pilot.drive()
+            if self.world.frame_due:
+                yield self.pilot
+            self.world.step()
+
+
+def run_episode(trial: Trial, seed: int) -> Verdict:
+    """The verdict of a seed, with the cause of a failure."""
+    episode = Episode(trial, seed)
+    diagnosis = Diagnosis(episode.world, episode.judge.body)
+    for pilot in episode.play():
+        diagnosis.watch(pilot)
+    verdict = episode.judge.verdict
+    assert verdict
+    return replace(verdict, failure=verdict.failure and diagnosis.cause(verdict.failure))
 
 
 def evaluate(trial: Trial, seeds: Sequence[int], workers: int | None = None) -> Iterator[Verdict]:

@@ -11,6 +11,7 @@ from gem_learning.dataset import read_recipe, write_shard
 from gem_learning.demonstrate import Demonstration
 from gem_learning.parallel import run_all
 from gem_policy import checkpoint
+from gem_sim.supply import prepare
 
 SHARD = 50
 
@@ -19,32 +20,42 @@ def _path(folder: Path, seeds: range) -> Path:
     return folder / f"{seeds.start:09d}-{seeds.stop - 1:09d}.safetensors"
 
 
-def _make_shard(folder: Path, cell: Cell, student: Path | None, recipe: str, seeds: range) -> int:
+def _make_shard(
+    folder: Path, cell: Cell, objects: str, student: Path | None, recipe: str, seeds: range
+) -> int:
     network = checkpoint.load(student) if student else None
-    samples = [sample for seed in seeds for sample in Demonstration(cell, seed, network).run()]
+    samples = [sample for seed in seeds for sample in Demonstration(cell, seed, network, objects).run()]
     write_shard(_path(folder, seeds), samples, recipe)
     return len(seeds)
 
 
 def generate(
-    folder: Path, cell: Cell, seeds: range, student: Path | None = None, workers: int | None = None
+    folder: Path,
+    cell: Cell,
+    seeds: range,
+    student: Path | None = None,
+    workers: int | None = None,
+    objects: str = "seen",
 ) -> Iterator[int]:
     """Fill `folder` with one demonstration a seed. Yields how many more are done, those found first."""
+    if objects == "unseen":
+        raise DatasetError("the unseen objects are for evaluation only")
+    prepare(objects)
     if student:
         checkpoint.load(student)
     made_from = cell.model_dump_json(exclude={"arm": {"urdf"}}).encode() + (
         student.read_bytes() if student else b""
     )
-    recipe = hashlib.sha256(made_from).hexdigest()
+    recipe = f"{objects} objects, {hashlib.sha256(made_from).hexdigest()}"
     wanted = {_path(folder, seeds[i : i + SHARD]): seeds[i : i + SHARD] for i in range(0, len(seeds), SHARD)}
     for path in folder.glob("*.safetensors"):
         if read_recipe(path) != recipe:
             raise DatasetError(
-                f"dataset {folder}: it was made with another cell or student; choose a new folder"
+                f"dataset {folder}: it has other objects, or another cell or student; use a new folder"
             )
         first, last = map(int, path.stem.split("-"))
         if path not in wanted and first < seeds.stop and last >= seeds.start:
             raise DatasetError(f"dataset {path} holds some of these seeds; go on from --seed {last + 1}")
     missing = [shard for path, shard in wanted.items() if not path.exists()]
     yield len(seeds) - sum(map(len, missing))
-    yield from run_all(partial(_make_shard, folder, cell, student, recipe), missing, workers)
+    yield from run_all(partial(_make_shard, folder, cell, objects, student, recipe), missing, workers)

@@ -1,12 +1,13 @@
-"""Who drives the arm in an evaluation: the network from the cameras, or the expert from the truth."""
+"""Who drives the simulated arm: the network from the cameras, or the expert from the truth."""
 
+import math
+from abc import ABC, abstractmethod
 from collections import deque
-
-import numpy as np
+from dataclasses import replace
 
 from gem_control.stage import Control
 from gem_core.kinematics import Kinematics
-from gem_core.values import ActionChunk, Command, Phase, Track, Tracks
+from gem_core.values import ActionChunk, Command, Frame, Mask, Phase, Track, Tracks
 from gem_policy.network import Network
 from gem_runtime.stack import Stack
 from gem_sim.cameras import Cameras
@@ -14,37 +15,60 @@ from gem_sim.expert import PickExpert
 from gem_sim.world import Body, World
 
 
-class NetworkPilot:
+class Pilot(ABC):
+    """`frames`, `mask`, `tracks` and `chunk` are those of the latest exposure."""
+
+    def __init__(self, world: World, control: Control) -> None:
+        self.world, self.control = world, control
+        self.frames: list[Frame] = []
+        self.mask: Mask | None = None
+        self.tracks = Tracks(-math.inf, ())
+        self.chunk: ActionChunk | None = None
+
+    def drive(self) -> None:
+        """Give the world its command for this control period."""
+        if command := self._step():
+            self.world.command(command.positions, command.opening)
+
+    @abstractmethod
+    def _step(self) -> Command | None: ...
+
+
+class NetworkPilot(Pilot):
     """The stack gets the cell file, frames and joint states, and nothing else of the world."""
 
     def __init__(self, world: World, network: Network, tracking_action: bool = True) -> None:
-        self._world = world
         self._cameras = Cameras(world)
-        self.stack = Stack(world.cell, network, world.scenario.sensing_delay, tracking_action)
-        self.control = self.stack.control
+        self._stack = Stack(world.cell, network, world.scenario.sensing_delay, tracking_action)
+        super().__init__(world, self._stack.control)
 
-    def step(self) -> Command | None:
-        """The command for this control period."""
-        frames = self._cameras.capture() if self._world.frame_due else []
-        return self.stack.step(self._world.joints(), frames)
+    def _step(self) -> Command | None:
+        frames = self._cameras.capture() if self.world.frame_due else []
+        command = self._stack.step(self.world.joints(), frames)
+        if frames and (percept := self._stack.percept):
+            self.frames, self.mask, self.tracks, self.chunk = (
+                frames,
+                percept.mask,
+                percept.tracks,
+                percept.chunk,
+            )
+        return command
 
 
-class ExpertPilot:
+class ExpertPilot(Pilot):
     """True tracks and the expert's actions, through the same controller and the same delay."""
 
     def __init__(self, world: World, body: Body, tracking_action: bool = True) -> None:
-        self._world = world
+        super().__init__(world, Control(world.cell, tracking_action))
         self._expert = PickExpert(world, body)
         self._kinematics = Kinematics(world.cell)
-        self.control = Control(world.cell, tracking_action)
-        self._track: Track | None = None
         self._pending: deque[tuple[Tracks, ActionChunk | None]] = deque()
 
-    def step(self) -> Command | None:
-        """The command for this control period."""
-        world = self._world
+    def _step(self) -> Command | None:
+        world = self.world
         if world.frame_due:
-            self._pending.append(self._think())
+            self._think()
+            self._pending.append((self.tracks, self.chunk))
         if self._pending and world.time - self._pending[0][0].stamp > world.scenario.sensing_delay - 1e-9:
             tracks, chunk = self._pending.popleft()
             self.control.add_tracks(tracks)
@@ -53,12 +77,13 @@ class ExpertPilot:
         self.control.add_joints(world.joints())
         return self.control.step(world.time)
 
-    def _think(self) -> tuple[Tracks, ActionChunk | None]:
-        world, task, joints = self._world, self.control.task, self._world.joints()
-        anchor = self._track.at(world.time)[0] if self._track and task.gripping else self._expert.anchor()
-        self._track = Track(0, world.time, anchor, world.belt_velocity, np.zeros(3), 0.0, 0.0)
-        chunk = None
+    def _think(self) -> None:
+        world, task, joints = self.world, self.control.task, self.world.joints()
+        anchor = self.tracks.tracks[0].at(world.time)[0] if task.gripping else self._expert.anchor()
+        self.tracks = Tracks(
+            world.time, (replace(Track.still(0, world.time, anchor), velocity=world.belt_velocity),)
+        )
+        self.chunk = None
         if task.phase in (Phase.APPROACH, Phase.INTERACT):
             advice = self._expert.advise(self._kinematics.tool_pose(joints.positions), joints.opening, task)
-            chunk = advice.chunk(world.time, task, anchor, self._kinematics)
-        return Tracks(world.time, (self._track,)), chunk
+            self.chunk = advice.chunk(world.time, task, anchor, self._kinematics)

@@ -9,9 +9,10 @@ from gem_core.cell import Camera, Cell, Placement
 from gem_core.geometry import transform
 from gem_core.reach import Reach
 from gem_core.values import Array
-from gem_sim.items import Item, random_item
+from gem_sim.items import Item
 from gem_sim.scenario import Placed
 from gem_sim.solids import settle
+from gem_sim.supply import draw_item
 
 
 def _moved(camera: Camera, matrix: Array) -> Camera:
@@ -47,16 +48,18 @@ def vary_cell(cell: Cell, rng: np.random.Generator) -> Cell:
     return cell.model_copy(update={"cameras": cameras, **parts})
 
 
-def _vary_item(rng: np.random.Generator) -> Item:
-    """An item that may be stretched, or lie on another side, beyond what its family makes."""
-    item = random_item(rng)
+def _vary_item(rng: np.random.Generator, objects: str, cell: Cell) -> Item:
+    """An item. A procedural one may be stretched, or lie on another side."""
+    item = draw_item(rng, objects, cell, int(rng.integers(1 << 30)))[0]
+    if item.skin:
+        return item
     change = np.diag(rng.uniform(0.8, 1.2, 3)) if rng.random() < 0.3 else np.eye(3)
     if rng.random() < 0.2:
         change = change @ Rotation.from_quat(rng.normal(size=4)).as_matrix()
     return replace(item, solids=settle([solid @ change for solid in item.solids]))
 
 
-def scatter(cell: Cell, rng: np.random.Generator) -> list[Placed]:
+def scatter(cell: Cell, objects: str, rng: np.random.Generator) -> list[Placed]:
     """A target within reach, then up to three other items anywhere in view."""
     half = 0.38 * cell.belt.width
     y = rng.uniform(-half, half)
@@ -66,4 +69,4 @@ def scatter(cell: Cell, rng: np.random.Generator) -> list[Placed]:
         place = rng.uniform(cell.view.lower[0], cell.view.upper[0]), rng.uniform(-half, half)
         if min(abs(place[0] - x) for x, _ in places) > 0.22:
             places.append(place)
-    return [Placed(_vary_item(rng), x, y, rng.uniform(0, 2 * np.pi)) for x, y in places]
+    return [Placed(_vary_item(rng, objects, cell), x, y, rng.uniform(0, 2 * np.pi)) for x, y in places]

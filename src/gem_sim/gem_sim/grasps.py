@@ -17,6 +17,7 @@ PLACES = (
 SPACING = 0.0022
 ROOM = 0.028  # A gap this wide takes a finger.
 CAMERA_CLEARANCE = 0.044
+MAX_SKEW = 0.7  # The edge of the pads' friction cone.
 GOOD_COST = 2.2
 
 
@@ -100,6 +101,8 @@ def _search(points: Array, normals: Array, places: Array, floor: float, hand: tu
                 )
                 skew_a, at_a = _contact(part[travel[part] < low + 0.001], across, facing, upward)
                 skew_b, at_b = _contact(part[travel[part] > high - 0.001], across, facing, upward)
+                if max(skew_a, skew_b) > MAX_SKEW:
+                    continue
                 cost = (
                     1.5 * (skew_a + skew_b)
                     + 15 * (abs(at_a - place) + abs(at_b - place))

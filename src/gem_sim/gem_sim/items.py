@@ -5,12 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from gem_core.values import Array
-from gem_sim.families import FAMILIES
+from gem_sim.families import FAMILIES, Family
 from gem_sim.solids import Shape, settle, volume_and_centre
 
 LENGTH = (0.02, 0.2)
 MASS = (0.01, 0.6)
 DENSITY = (150, 2000)
+
+
+@dataclass(frozen=True)
+class Skin:
+    """What the cameras see of a scanned item: (T, 3, 3) triangles and their (T, 3) colours."""
+
+    corners: Array
+    colors: Array
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,7 @@ class Item:
     solids: Shape
     mass: float
     look: Array
+    skin: Skin | None = None
 
 
 def random_look(rng: np.random.Generator) -> Array:
@@ -30,10 +39,12 @@ def random_look(rng: np.random.Generator) -> Array:
     return np.array([first, second, rng.uniform(10, 120, 3) * (rng.random(3) < 0.7)])
 
 
-def random_item(rng: np.random.Generator, family: str | None = None) -> Item:
+def random_item(
+    rng: np.random.Generator, families: dict[str, Family] = FAMILIES, name: str | None = None
+) -> Item:
     """An item of the named family, or of any."""
-    name = family or str(rng.choice(list(FAMILIES)))
-    solids = settle([solid / 1000 for solid in FAMILIES[name](rng.uniform)])
+    name = name or str(rng.choice(list(families)))
+    solids = settle([solid / 1000 for solid in families[name](rng.uniform)])
     length = np.ptp(np.concatenate(solids), axis=0).max()
     solids = [solid * np.clip(length, *LENGTH) / length for solid in solids]
     mass = volume_and_centre(solids)[0] * np.exp(rng.uniform(*np.log(DENSITY)))

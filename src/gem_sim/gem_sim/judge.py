@@ -24,6 +24,7 @@ class Verdict:
     success: bool
     failure: str | None
     seconds: float
+    left_out: tuple[str, ...] = ()  # Items that this seed drew first, and that have no grasp.
 
     def __str__(self) -> str:
         result = f"picked in {self.seconds:.1f} s" if self.success else f"MISSED ({self.failure})"
@@ -84,4 +85,4 @@ class PickJudge:
 
     def _end(self, failure: str | None) -> Verdict:
         seconds = 0.0 if self._arrived is None else round(self._world.time - self._arrived, 3)
-        return Verdict(self._seed, self.body.item.name, failure is None, failure, seconds)
+        return Verdict(self._seed, self.body.item.name, failure is None, failure, seconds, self.body.left_out)

@@ -72,6 +72,7 @@ class Overlay:
                 stroke_fill="black",
             )
         picked = sum(verdict.success for verdict in verdicts)
-        caption = f"{mask.stamp:.1f} s   {task.phase.name.lower()}   picked {picked} of {len(verdicts)}"
+        caption = f"{mask.stamp:.1f} s   {task.phase.name.lower()}"
+        caption += f"   picked {picked} of {len(verdicts)}" if verdicts else ""
         draw.text((12, 10), caption, "white", self._font, stroke_width=2, stroke_fill="black")
         return picture

@@ -70,10 +70,29 @@ def rasterise(
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
+def illuminate(normals: Array, owners: Array, lights: Array, ambient: float, dyes: Array) -> Array:
+    """(T, 3): each triangle's `dyes` under diffuse light, given as (G, 3) in its geom's frame."""
+    lighting = dyes.copy()
+    for index, geom in enumerate(owners):
+        facing = 0.0
+        for axis in range(3):
+            facing += normals[index, axis] * lights[geom, axis]
+        for channel in range(3):
+            lighting[index, channel] *= ambient + max(facing, 0.0)
+    return lighting
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
 def shade(
-    inverse: Array, seen: Array, owners: Array, brightness: Array, colors: Array, to_patches: Array
+    inverse: Array,
+    seen: Array,
+    owners: Array,
+    lighting: Array,
+    colors: Array,
+    to_patches: Array,
+    marbled: bool,
 ) -> Array:
-    """The (H, W, 3) image: each geom's two `colors` (G, 2, 3) in random patches, times `brightness` (T,).
+    """The (H, W, 3) image: each geom's two `colors` (G, 2, 3) in patches or swirls, times `lighting` (T, 3).
 
     `to_patches` (G, 3, 4) maps (u, v, 1) times depth to a geom's patch coordinates.
     """
@@ -85,15 +104,19 @@ def shade(
             if triangle < 0:
                 continue
             geom, depth = owners[triangle], 1 / inverse[v, u]
-            patch = 0
+            patch, swirl = 0, 0.0
             for axis in range(3):
-                ray = (
-                    to_patches[geom, axis, 0] * u + to_patches[geom, axis, 1] * v + to_patches[geom, axis, 2]
-                )
-                patch = (patch + int(ray * depth + to_patches[geom, axis, 3] + 65536.37)) * 2654435761
+                m = to_patches[geom, axis]
+                place = (m[0] * u + m[1] * v + m[2]) * depth + m[3] + 65536.37
+                patch = (patch + int(place)) * 2654435761
                 patch ^= patch >> 15
+                if marbled:
+                    phase = 0.3 * place + 1.7 * swirl
+                    swirl = abs(2 * (phase - int(phase)) - 1)
+            share = swirl if marbled else float((patch >> 9) & 1)
             for channel in range(3):
-                image[v, u, channel] = np.uint8(
-                    colors[geom, (patch >> 9) & 1, channel] * brightness[triangle]
+                color = colors[geom, 0, channel] + share * (
+                    colors[geom, 1, channel] - colors[geom, 0, channel]
                 )
+                image[v, u, channel] = np.uint8(min(color * lighting[triangle, channel], 255))
     return image

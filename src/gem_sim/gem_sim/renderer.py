@@ -4,10 +4,11 @@ from functools import cache
 
 import mujoco
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from gem_core.values import Array, Intrinsics
 from gem_sim import solids
-from gem_sim.raster import rasterise, shade
+from gem_sim.raster import illuminate, rasterise, shade
 from gem_sim.world import World
 
 PAINT = {"robot": (0.92, 0.92, 0.9), "bin": (0.25, 0.4, 0.65)}
@@ -44,6 +45,17 @@ class Renderer:
         world = self.world
         self._model = model = world.model
         shapes = [_triangles(model, geom) for geom in range(model.ngeom)]
+        dyes = [np.ones((len(shape), 3)) for shape in shapes]
+        for body in world.bodies:
+            if (
+                skin := body.item.skin
+            ):  # It is drawn in place of the item's solids, in the frame of the first.
+                first, *rest = np.flatnonzero(model.geom_bodyid == model.body(body.name).id)
+                turn = Rotation.from_quat(np.roll(model.geom_quat[first], -1)).as_matrix()
+                shapes[first], dyes[first] = (skin.corners - model.geom_pos[first]) @ turn, skin.colors
+                for geom in rest:
+                    shapes[geom], dyes[geom] = shapes[geom][:0], dyes[geom][:0]
+        self._dyes = (np.concatenate(dyes) * world.conditions.tint).astype(np.float32)
         self._corners = corners = np.concatenate(shapes)
         self._owners = np.repeat(np.arange(model.ngeom, dtype=np.int32), [len(shape) for shape in shapes])
         normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
@@ -81,10 +93,15 @@ class Renderer:
         to_geom = np.concatenate([back @ np.linalg.inv(lens.matrix), -back @ shift[:, :, None]], axis=2)
         to_geom[self._model.geom("belt").id, :, 3] -= world.belt_travel
         light = world.conditions.light
-        facing = np.einsum("ti,ti->t", (light @ rotations)[self._owners], self._normals)
-        brightness = (1 - np.linalg.norm(light) + np.maximum(facing, 0)).astype(np.float32)
+        lighting = illuminate(
+            self._normals, self._owners, light @ rotations, 1 - np.linalg.norm(light), self._dyes
+        )
         patches = (to_geom * self._patches).astype(np.float32)
-        return inverse, shade(inverse, seen, self._owners, brightness, self._colors, patches), seen
+        return (
+            inverse,
+            shade(inverse, seen, self._owners, lighting, self._colors, patches, world.conditions.marbled),
+            seen,
+        )
 
     def items(self, seen: Array) -> Array:
         """Which pixels show an item. For labels only."""

@@ -19,13 +19,18 @@ def wilson(successes: int, trials: int, z: float = 1.959964) -> tuple[float, flo
 
 
 def summary(verdicts: Sequence[Verdict]) -> str:
-    """The rate, its interval and the failures by kind."""
+    """The rate, its interval and the failures by kind, and what was left out."""
     successes = sum(verdict.success for verdict in verdicts)
     low, high = wilson(successes, len(verdicts))
     rate = successes / max(len(verdicts), 1)
     text = f"{successes} of {len(verdicts)} picked: {rate:.3f} (95% interval {low:.3f} to {high:.3f})"
     failures = Counter(verdict.failure for verdict in verdicts if not verdict.success)
-    return text + "".join(f"; {kind} {count}" for kind, count in failures.most_common())
+    text += "".join(f"; {kind} {count}" for kind, count in failures.most_common())
+    left_out = Counter(name for verdict in verdicts for name in verdict.left_out)
+    if left_out:
+        text += "; left out, with no grasp 8 mm narrower than the stroke: "
+        text += ", ".join(f"{name} x{count}" for name, count in left_out.most_common())
+    return text
 
 
 def write_json(path: Path, verdicts: Sequence[Verdict], settings: dict[str, object]) -> None:

@@ -15,7 +15,9 @@ from gem_core.config_file import Section
 from gem_core.geometry import transform
 from gem_core.reach import Reach
 from gem_core.values import Array
-from gem_sim.items import Item, random_item, random_look
+from gem_sim.belt import Belt, Motion
+from gem_sim.items import Item, random_look
+from gem_sim.supply import draw_item
 
 SENSING_DELAY = 0.05
 ARM_LAG = 0.034
@@ -23,9 +25,6 @@ CALIBRATION_ERROR = {"wrist": (0.0005, math.radians(0.1)), "fixed": (0.002, math
 BELT_FRICTION = (0.5, 0.9)
 PAD_FRICTION = (0.8, 1.2)
 LANES = 0.6  # The share of the belt's width that objects start in.
-SWERVE, SWERVE_PERIOD = 0.05, 4.0
-
-Motion = Literal["linear", "s-curve", "random"]
 
 
 class Scenario(Section):
@@ -33,6 +32,8 @@ class Scenario(Section):
 
     belt_speed: float = Field(default=0.1, ge=-1, le=1)
     motion: Motion = "linear"
+    objects: str = "seen"  # Or unseen, or a folder of meshes.
+    appearance: Literal["seen", "unseen"] | None = None  # By default, seen with seen objects only.
     ideal: bool = False
     spacing: float = Field(default=6.0, ge=1)  # Seconds between the objects of a stream.
 
@@ -64,16 +65,10 @@ class Conditions:
     pad_friction: float
     looks: dict[str, Array]
     light: Array  # Its direction, scaled by its share beside the ambient light.
-    waves: Array  # Rows of amplitude, angular frequency and phase of the belt's sideways motion.
+    tint: Array  # The light's colour.
+    marbled: bool  # Smooth swirls instead of the patches that training sees.
+    belt: Belt
     noise_seed: int
-
-    def sideways(self, time: float) -> tuple[float, float]:
-        """The belt surface's sideways displacement and velocity."""
-        position = velocity = 0.0
-        for amplitude, frequency, phase in self.waves.tolist():
-            position += amplitude * math.sin(frequency * time + phase)
-            velocity += amplitude * frequency * math.cos(frequency * time + phase)
-        return position, velocity
 
 
 @dataclass(frozen=True)
@@ -84,6 +79,7 @@ class Placed:
     x: float
     y: float
     yaw: float
+    left_out: tuple[str, ...] = ()  # Items drawn before this one that have no grasp.
 
 
 def draw_conditions(rng: np.random.Generator, cell: Cell, scenario: Scenario) -> Conditions:
@@ -92,33 +88,29 @@ def draw_conditions(rng: np.random.Generator, cell: Cell, scenario: Scenario) ->
     for name, camera in cell.cameras.items():
         shift, turn = np.array(CALIBRATION_ERROR[camera.mount]) * (not scenario.ideal)
         errors[name] = transform(shift * rng.normal(size=3), turn * rng.normal(size=3))
-    waves = {
-        "linear": np.zeros((0, 3)),
-        "s-curve": np.array([[SWERVE, 2 * np.pi / SWERVE_PERIOD, rng.uniform(0, 2 * np.pi)]]),
-        "random": rng.uniform((0.005, 0.6, 0), (0.02, 2.4, 2 * np.pi), (3, 3)),
-    }
-    light = rng.normal((0, 0, 1.5), 0.7)
+    unseen = (scenario.appearance or scenario.objects) != "seen"
+    light, tint = (
+        rng.normal((0, 0, 0.3 if unseen else 1.5), 0.7),
+        rng.uniform(0.5, 1, 3) * rng.uniform(0.5, 1.4),
+    )
     return Conditions(
         errors,
         rng.uniform(*BELT_FRICTION),
         rng.uniform(*PAD_FRICTION),
         {part: random_look(rng) for part in ("belt", "floor", "fingers")},
-        light / np.linalg.norm(light) * rng.uniform(0.3, 0.7),
-        waves[scenario.motion],
+        light / np.linalg.norm(light) * rng.uniform(*((0.6, 0.9) if unseen else (0.3, 0.7))),
+        tint if unseen else np.ones(3),
+        unseen,
+        Belt(scenario.belt_speed, scenario.motion, rng.spawn(1)[0]),
         int(rng.integers(1 << 62)),
     )
 
 
-def draw_upstream(rng: np.random.Generator, cell: Cell, scenario: Scenario) -> Placed:
-    """A random item, half a second upstream of the maker's stated reach."""
-    item, reach = random_item(rng), Reach(cell)
+def draw_episode(seed: int, cell: Cell, scenario: Scenario) -> tuple[Conditions, Placed]:
+    """The benchmark episode of a seed. Its item starts half a second upstream of the maker's stated reach."""
+    rng, reach = np.random.default_rng([Split.EVAL, seed]), Reach(cell)
+    item, left_out = draw_item(rng.spawn(1)[0], scenario.objects, cell, seed)
     y, yaw = rng.uniform(-0.5, 0.5) * LANES * cell.belt.width, rng.uniform(0, 2 * np.pi)
     distance = math.sqrt(max(cell.arm.reach**2 - (y - reach.base_y) ** 2, 0)) + 0.5 * abs(scenario.belt_speed)
-    return Placed(item, reach.base_x - math.copysign(distance, scenario.belt_speed), y, yaw)
-
-
-def draw_episode(seed: int, cell: Cell, scenario: Scenario) -> tuple[Conditions, Placed]:
-    """The benchmark episode of a seed."""
-    rng = np.random.default_rng([Split.EVAL, seed])
-    placed = draw_upstream(rng, cell, scenario)
+    placed = Placed(item, reach.base_x - math.copysign(distance, scenario.belt_speed), y, yaw, left_out)
     return draw_conditions(rng, cell, scenario), placed

@@ -37,7 +37,7 @@ def _surface(geom: mujoco.MjsGeom, kind: int, friction: float, priority: int = 0
     geom.solimp = (0.95, 0.99, 0.001, 0.5, 2)
 
 
-def build(cell: Cell, conditions: Conditions, belt_speed: float) -> mujoco.MjSpec:
+def build(cell: Cell, conditions: Conditions) -> mujoco.MjSpec:
     """The cell with an empty belt. The world frame is the belt frame."""
     spec = mujoco.MjSpec.from_file(str(cell.arm.urdf))
     spec.compiler.fusestatic = False
@@ -49,7 +49,7 @@ def build(cell: Cell, conditions: Conditions, belt_speed: float) -> mujoco.MjSpe
     _add_gripper(spec, cell, conditions)
     for body in spec.bodies[1:]:
         body.gravcomp = 1
-    _add_fixtures(spec, cell, conditions, belt_speed)
+    _add_fixtures(spec, cell, conditions)
     return spec
 
 
@@ -105,11 +105,13 @@ def _add_gripper(spec: mujoco.MjSpec, cell: Cell, conditions: Conditions) -> Non
     link.solref = (2 * TIMESTEP, 1)
 
 
-def _add_fixtures(spec: mujoco.MjSpec, cell: Cell, conditions: Conditions, belt_speed: float) -> None:
+def _add_fixtures(spec: mujoco.MjSpec, cell: Cell, conditions: Conditions) -> None:
     world, half_width = spec.worldbody, cell.belt.width / 2
     belt = world.add_geom(name="belt", type=BOX, size=(BELT_LENGTH / 2, half_width, 0.04), pos=(0, 0, -0.04))
     _surface(belt, FIXED, conditions.belt_friction, priority=1)
-    belt.surfacevel[:2] = (belt_speed, 1e-12)  # MuJoCo ignores later changes if every surface starts still.
+    belt.surfacevel[:2] = (
+        conditions.belt.at(0)[1][:2] + 1e-12
+    )  # MuJoCo ignores later changes if every surface starts still.
     _surface(
         world.add_geom(name="floor", type=BOX, size=(30, 30, 0.05), pos=(0, 0, FLOOR - 0.05)), FIXED, 0.8
     )

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
+from gem_core.geometry import apply
 from gem_core.values import Array
 
 Shape = list[Array]
@@ -82,14 +83,21 @@ def volume_and_centre(shape: Shape) -> tuple[float, Array]:
     return float(volumes.sum()), volumes @ corners.sum(axis=1) / (4 * volumes.sum())
 
 
-def settle(shape: Shape) -> Shape:
-    """The shape resting on z = 0 on its nearest stable face, with its centre of mass over the origin."""
+def resting_pose(shape: Shape) -> Array:
+    """The transform that rests the shape on z = 0 on its nearest stable face, centred on its mass."""
     centre = volume_and_centre(shape)[1]
     planes = ConvexHull(np.concatenate(shape) - centre).equations
     feet = -planes[:, 3:] * planes[:, :3]  # The centre, dropped onto each face's plane.
     stable = (feet @ planes[:, :3].T + planes[:, 3]).max(axis=1) < 1e-7
     normal = planes[stable][np.argmin(planes[stable, 2]), :3]
-    rotation = Rotation.align_vectors([(0, 0, -1)], [normal])[0]
-    turned = [rotation.apply(solid - centre) for solid in shape]
-    floor = min(solid[:, 2].min() for solid in turned)
-    return [solid - (0, 0, floor) for solid in turned]
+    pose = np.eye(4)
+    pose[:3, :3] = Rotation.align_vectors([(0, 0, -1)], [normal])[0].as_matrix()
+    pose[:3, 3] = -pose[:3, :3] @ centre
+    pose[2, 3] -= apply(pose, np.concatenate(shape))[:, 2].min()
+    return pose
+
+
+def settle(shape: Shape) -> Shape:
+    """The shape in its resting pose."""
+    pose = resting_pose(shape)
+    return [apply(pose, solid) for solid in shape]

@@ -26,6 +26,7 @@ class Body:
     name: str
     item: Item
     vertices: Array
+    left_out: tuple[str, ...]
 
 
 def standing_at(cell: Cell, pose: Array | None = None) -> Joints:
@@ -44,7 +45,7 @@ class World:
         self.ticks = 0
         self._start = start.stamp
         self._names = (f"item{number}" for number in itertools.count())
-        self._spec = scene.build(cell, conditions, scenario.belt_speed)
+        self._spec = scene.build(cell, conditions)
         self.model = self._spec.compile()
         self.data = mujoco.MjData(self.model)
         joints = [*cell.arm.chain.names, "left", "right"]
@@ -70,13 +71,12 @@ class World:
     @property
     def belt_velocity(self) -> Array:
         """The surface's velocity (3,)."""
-        return np.array([self.scenario.belt_speed, self.conditions.sideways(self.time - self._start)[1], 0])
+        return self.conditions.belt.at(self.time - self._start)[1]
 
     @property
     def belt_travel(self) -> Array:
         """How far the surface has moved (3,)."""
-        elapsed = self.time - self._start
-        return np.array([self.scenario.belt_speed * elapsed, self.conditions.sideways(elapsed)[0], 0])
+        return self.conditions.belt.at(self.time - self._start)[0]
 
     @property
     def diverged(self) -> bool:
@@ -85,7 +85,7 @@ class World:
 
     def add(self, placed: Placed) -> Body:
         """Put an item on the belt, already moving with it."""
-        body = Body(next(self._names), placed.item, np.concatenate(placed.item.solids))
+        body = Body(next(self._names), placed.item, np.concatenate(placed.item.solids), placed.left_out)
         scene.add_item(self._spec, body.name, replace(placed, y=placed.y + self.belt_travel[1]))
         self._recompile()
         self.data.joint(body.name).qvel[:3] = self.belt_velocity
@@ -112,7 +112,7 @@ class World:
         before = self._in_transit[0]
         self._in_transit.append(self._wanted)
         after = self._in_transit[0]
-        if len(self.conditions.waves):
+        if not self.conditions.belt.steady:
             model.geom_surfacevel[self._belt, :3] = self.belt_velocity
 
         # The fingers' setpoint moves at the gripper's speed, and waits for fingers that are held up.
