@@ -1,5 +1,7 @@
 # What only the simulator knows. These are the defaults; pass a copy as scenario:=FILE.
-belt_speed: 0.1  # Metres a second along the belt frame's x. Negative runs the belt backwards.
-motion: linear   # linear, s-curve or random
-ideal: false     # true removes depth noise, calibration error and delay
-spacing: 6.0     # Seconds between the objects of a stream
+belt_speed: 0.1   # Metres a second along the belt frame's x. Negative runs the belt backwards.
+motion: linear    # linear, s-curve, random, speed-change or stop-start
+objects: seen     # seen, unseen, or a folder of meshes
+appearance: null  # seen or unseen; null is seen with seen objects only
+ideal: false      # true removes depth noise, calibration error and delay
+spacing: 6.0      # Seconds between the objects of a stream

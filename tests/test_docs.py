@@ -1,0 +1,29 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from gem_core.graph import SIM_ARGUMENTS
+from gem_sim.scenario import Scenario, load_scenario
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_python_example_picks(capsys):
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/python-api.md").read_text(), re.DOTALL)[1], {})
+    assert "picked in" in capsys.readouterr().out
+
+
+def test_the_example_scenario_has_the_defaults():
+    assert load_scenario(ROOT / "config/scenario.yaml") == Scenario()
+
+
+def test_every_launch_argument_is_documented():
+    page = (ROOT / "docs/ros.md").read_text()
+    assert [argument.name for argument in SIM_ARGUMENTS if f"`{argument.name}`" not in page] == []
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
