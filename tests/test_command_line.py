@@ -72,7 +72,7 @@ def test_generate_train_and_eval_work_together(tmp_path):
 
 def test_the_demo_picks_and_films(tmp_path):
     result = gem("demo", "--count", 1, "--belt-speed", 0.25, cwd=tmp_path)
-    assert "1 of 1 picked" in result.stdout, result.stderr
+    assert "1 of 1 succeeded" in result.stdout, result.stderr
     assert "1 in the bin" in result.stdout
     assert_shows_mask_and_track(tmp_path / "runs/demo.mp4")
 

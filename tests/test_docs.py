@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[1]
 
 def test_the_python_example_picks(capsys):
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/python-api.md").read_text(), re.DOTALL)[1], {})
-    assert "picked in" in capsys.readouterr().out
+    assert "done in" in capsys.readouterr().out
 
 
 def test_the_example_scenario_has_the_defaults():

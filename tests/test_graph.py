@@ -37,7 +37,7 @@ def test_the_graph_picks_what_one_process_picks(tmp_path):
 def test_the_demo_prints_each_pick_and_films(tmp_path):
     result = gem("demo", "--ros", "--count", 1, "--belt-speed", 0.25, cwd=tmp_path)
     assert result.returncode == 0, result.stderr
-    assert "picked in" in result.stderr
+    assert "done in" in result.stderr
     assert "1 in the bin" in result.stderr
     assert "Traceback" not in result.stderr
     assert_shows_mask_and_track(tmp_path / "runs/demo.mp4")

@@ -18,7 +18,7 @@ def folder(tmp_path_factory, cell):
     folder = tmp_path_factory.mktemp("demonstrations")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(generation, "SHARD", 3)
-        assert sum(generation.generate(folder, cell, range(6), workers=2)) == 6
+        assert sum(generation.generate(folder, cell, "pick", range(6), workers=2)) == 6
         yield folder
 
 
@@ -32,7 +32,7 @@ def test_annealing_follows_equations_5_and_6(rng):
 
 def test_what_is_stored_is_what_was_seen(folder, cell):
     dataset = Dataset([folder])
-    for index, sample in enumerate(Demonstration(cell, 0).run()):
+    for index, sample in enumerate(Demonstration(cell, "pick", 0).run()):
         np.testing.assert_allclose(dataset[index].cloud.points, sample.cloud.points, atol=6e-5)
         np.testing.assert_allclose(dataset[index].poses, sample.poses, atol=1e-6)
         np.testing.assert_array_equal(dataset[index].is_object, sample.is_object)
@@ -48,12 +48,12 @@ def test_generation_resumes_and_refuses_to_mix(folder, cell):
     _, second = sorted(folder.iterdir())
     before = Dataset([folder])[-1 + len(Dataset([folder]))].cloud.points.copy()
     second.unlink()
-    assert list(generation.generate(folder, cell, range(6), workers=1)) == [3, 3]
+    assert list(generation.generate(folder, cell, "pick", range(6), workers=1)) == [3, 3]
     np.testing.assert_array_equal(Dataset([folder])[len(Dataset([folder])) - 1].cloud.points, before)
-    with pytest.raises(DatasetError, match="another cell or student"):
-        list(generation.generate(folder, cell, range(6), checkpoint.SHIPPED))
+    with pytest.raises(DatasetError, match="cell or student"):
+        list(generation.generate(folder, cell, "pick", range(6), checkpoint.SHIPPED))
     with pytest.raises(DatasetError, match="some of these seeds"):
-        list(generation.generate(folder, cell, range(1, 7)))
+        list(generation.generate(folder, cell, "pick", range(1, 7)))
 
 
 def test_a_truncated_shard_is_refused_by_name(folder, tmp_path):

@@ -107,6 +107,6 @@ def test_a_bad_file_is_named_with_the_cause(tmp_path, name, content, cause):
 def test_meshes_take_turns_and_one_with_no_grasp_is_listed(tmp_path, cell):
     for name, size in {"a": SIZE, "b": SIZE, "wide": (0.09, 0.09, 0.03)}.items():
         save(trimesh.creation.box(size), tmp_path / f"{name}.stl")
-    placed = [draw_episode(seed, cell, Scenario(objects=str(tmp_path)))[1] for seed in range(3)]
+    placed = [draw_episode(seed, cell, Scenario(objects=str(tmp_path)))[1][0] for seed in range(3)]
     assert [each.item.name for each in placed[:2]] == ["a", "b"]
     assert [set(each.left_out) for each in placed] == [set(), set(), {"wide"}]

@@ -30,7 +30,7 @@ def generate_test_description():
 
 class TestPicking(unittest.TestCase):
     def test_an_object_is_picked(self, proc_output):
-        proc_output.assertWaitFor("picked in", timeout=240)
+        proc_output.assertWaitFor("done in", timeout=240)
 
 
 @launch_testing.post_shutdown_test()

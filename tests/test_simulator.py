@@ -47,7 +47,7 @@ def test_every_family_keeps_to_the_rules_and_rides_the_belt(cell, rng):
 
 def test_episodes_start_beyond_the_makers_reach_in_the_middle_lanes(cell):
     for seed in range(50):
-        conditions, placed = draw_episode(seed, cell, Scenario())
+        conditions, (placed,) = draw_episode(seed, cell, Scenario())
         assert np.hypot(*(cell.belt.pose.matrix @ (placed.x, placed.y, 0, 1))[:2]) > 0.855
         assert placed.x < 0
         assert abs(placed.y) <= 0.12
@@ -92,7 +92,7 @@ def test_the_fingers_keep_to_the_makers_speed(cell):
 def test_fingers_hold_by_friction_and_the_judge_sees_it(cell, friction, lifted):
     low, high = np.array([0, 0, 0.02, 0, 0, np.pi]), np.array([0, 0, 0.1, 0, 0, np.pi])
     world = empty_world(cell, Scenario(belt_speed=0), low, pad_friction=friction)
-    judge = PickJudge(world, world.add(block(mass=0.6)), 0)
+    judge = PickJudge(world, [world.add(block(mass=0.6))], 0)
     start, end = standing_at(cell, low).positions, standing_at(cell, high).positions
     above_since = None
     while not judge.update() and world.time < 2.5:

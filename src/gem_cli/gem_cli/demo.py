@@ -10,7 +10,6 @@ from gem_cli.window import Window
 from gem_learning.pilots import NetworkPilot
 from gem_learning.replay import picture
 from gem_policy import checkpoint
-from gem_sim import report
 from gem_sim.feed import Stream
 from gem_sim.overlay import Overlay
 from gem_sim.video import Video
@@ -20,7 +19,7 @@ def run(job: Job, seed: int, count: int, path: Path, view: bool) -> None:
     """Send `count` objects down the belt and print what becomes of each."""
     torch.set_num_threads(1)
     window = Window() if view else None
-    feed, overlay = Stream(job.cell, job.scenario, seed, count), Overlay()
+    feed, overlay = Stream(job.cell, job.scenario, job.skill, seed, count), Overlay()
     pilot = NetworkPilot(feed.world, checkpoint.load(job.checkpoint or checkpoint.SHIPPED))
     pilot.control.start(job.skill)
     with closing(Video(path)) as video:
@@ -33,4 +32,4 @@ def run(job: Job, seed: int, count: int, path: Path, view: bool) -> None:
             feed.world.step()
             for verdict in feed.update():
                 print(verdict, flush=True)
-    print(f"{report.summary(feed.verdicts)}; {feed.binned} in the bin\nvideo: {path}")
+    print(f"{feed.summary()}\nvideo: {path}")

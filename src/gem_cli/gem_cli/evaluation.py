@@ -52,7 +52,7 @@ def _in_process(trial: Trial, seeds: range, workers: int | None) -> list[Verdict
     with bar("eval", len(seeds)) as advance:
         for verdict in evaluate(trial, seeds, workers):
             verdicts.append(verdict)
-            advance(1, f"{sum(each.success for each in verdicts)} picked")
+            advance(1, f"{sum(each.success for each in verdicts)} succeeded")
     return verdicts
 
 

@@ -8,7 +8,6 @@ import yaml
 
 from gem_cli import up
 from gem_core.cell import Cell, load_cell
-from gem_core.errors import UnknownChoiceError
 from gem_core.values import check_skill
 from gem_policy import checkpoint as checkpoints
 from gem_sim.scenario import Scenario, load_scenario
@@ -33,8 +32,8 @@ class Job:
         check_skill(skill)
         weights = None if expert else checkpoint or checkpoints.SHIPPED
         job = cls(skill, cell, load_cell(cell), load_scenario(None, **scenario), weights)
-        if weights and skill not in (known := checkpoints.load(weights).config.skills):
-            raise UnknownChoiceError("skill for this checkpoint", skill, known)
+        if weights:
+            checkpoints.load(weights).config.skill_index(skill)
         prepare(job.scenario.objects)
         return job
 

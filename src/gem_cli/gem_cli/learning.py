@@ -7,7 +7,6 @@ import torch
 from gem_cli.progress import bar
 from gem_core.cell import load_cell
 from gem_core.errors import UnknownChoiceError
-from gem_core.values import check_skill
 from gem_learning import generate as generation
 from gem_learning.train import Recipe, Trainer
 
@@ -18,8 +17,7 @@ def generate(
     folder: Path, skill: str, seeds: range, cell: str, objects: str, student: Path | None, workers: int | None
 ) -> None:
     """Fill a folder with demonstrations."""
-    check_skill(skill)
-    made = generation.generate(folder, load_cell(cell), seeds, student, workers, objects)
+    made = generation.generate(folder, load_cell(cell), skill, seeds, student, workers, objects)
     with bar("generate", len(seeds), next(made)) as advance:
         for count in made:
             advance(count, "")

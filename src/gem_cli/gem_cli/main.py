@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-Skill = Annotated[str, Option(help="The job to do.")]
+Skill = Annotated[str, Option(help="pick, put or insert.")]
 CellName = Annotated[str, Option("--cell", "--arm", help="panda, ur10e, piper, arx5, or a cell file.")]
 Checkpoint = Annotated[Path | None, Option(help="The network's weights. Default: the shipped ones.")]
 Seed = Annotated[int, Option(min=0, help="The first seed.")]
@@ -41,7 +41,7 @@ def demo(
     view: Annotated[bool, Option("--view", help="Also show the run in a window.")] = False,
     ros: Ros = False,
 ) -> None:
-    """Pick a stream of objects off a simulated belt, and film it."""
+    """Work on a stream of objects on a simulated belt, and film it."""
     from gem_cli import demo
     from gem_cli.job import Job
 

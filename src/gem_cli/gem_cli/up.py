@@ -35,7 +35,8 @@ def checked(words: list[str]) -> dict[str, str]:
     given = dict(word.split(":=", 1) for word in words)
     sim_graph(given)
     load_scenario(given.get("scenario"), belt_speed=given.get("belt_speed") or None)
-    checkpoint.load(Path(given.get("checkpoint") or checkpoint.SHIPPED))
+    network = checkpoint.load(Path(given.get("checkpoint") or checkpoint.SHIPPED))
+    network.config.skill_index(given.get("skill", "none").replace("none", "pick"))
     return given
 
 

@@ -12,11 +12,13 @@ from gem_control.targets import Targets
 from gem_core.cell import Cell
 from gem_core.kinematics import Kinematics
 from gem_core.reach import Reach
-from gem_core.values import NO_TARGET, ActionChunk, Array, Outcome, Phase, Status, Track, Tracks
+from gem_core.values import NO_TARGET, SKILLS, ActionChunk, Array, Outcome, Phase, Status, Track, Tracks
 
 STABLE_DISTANCE = 0.015
 STABLE_SPEED = 0.1
 ATTEMPT_TIME = 5.0
+CARRY_CLEARANCE = 0.05  # Between the item in hand and the top of its container.
+CONTAINER_WAIT = 15.0
 ARRIVED = 0.02
 RELEASE_TIME = 0.35
 LEAVE_TIME = 0.15  # An attempt with no hold yet ends this long before the target leaves reach.
@@ -44,6 +46,8 @@ class Sequence:
         self._tracking_action = tracking_action
         self._targets = Targets(Reach(cell))
         self.working = False
+        self.skill = SKILLS[0]
+        self.hang = 0.0  # As in `Task`.
         self.phase = Phase.IDLE
         self.target_id = NO_TARGET
         self.attempt = 0
@@ -52,6 +56,8 @@ class Sequence:
         self._goal = self._at(cell.ready, cell.gripper.stroke)
         self._start = np.zeros(3)  # The anchor when the interaction began.
         self._checked = -math.inf
+        self._grasp_height = self._grasped_at = 0.0
+        self._stray_container = False  # Its item was missed, so the next object is not to be picked.
         self._steps = {
             Phase.IDLE: self._rest,
             Phase.FAULT: self._rest,
@@ -71,11 +77,29 @@ class Sequence:
             self._enter(Phase.RETREAT, seen)
         if self.working and seen.tracks.stamp != self._checked:
             self._checked = seen.tracks.stamp
-            others = tuple(t for t in seen.tracks.tracks if t.id != self.target_id or not seen.grip.gripping)
-            for track_id, reason in self._targets.passed(replace(seen.tracks, tracks=others), seen.now):
-                self.outcomes.append(Outcome(seen.now, track_id, False, reason))
+            self._count_passed(seen)
+        waited = self.phase == Phase.WAIT and seen.now - self._grasped_at > CONTAINER_WAIT
+        if self.hang and (waited or (not self.working and self.phase in (Phase.WAIT, Phase.APPROACH))):
+            self._abandon(seen, "no container")
         self._goal = self._steps[self.phase](seen, self._goal) or self._goal
         return self._goal
+
+    def _count_passed(self, seen: Situation) -> None:
+        in_hand = self.target_id if seen.grip.gripping and not self.hang else NO_TARGET
+        others = replace(seen.tracks, tracks=tuple(t for t in seen.tracks.tracks if t.id != in_hand))
+        for track_id, reason in self._targets.passed(others, seen.now):
+            if self.hang:
+                self._abandon(seen, "its container passed")
+            elif self._stray_container:
+                self._stray_container = False
+            else:
+                self.outcomes.append(Outcome(seen.now, track_id, False, reason))
+                self._stray_container = self.skill != "pick"
+
+    def _abandon(self, seen: Situation, reason: str) -> None:
+        """Give up on placing. The item goes to the bin."""
+        self._finish(seen, False, reason)
+        self._enter(Phase.RETREAT, seen)
 
     def rest_at(self, pose: Array, opening: float) -> None:
         """Stand where the arm was found."""
@@ -91,7 +115,7 @@ class Sequence:
         if seen.fault:
             self._enter(Phase.FAULT if self.working else Phase.IDLE, seen)
         elif seen.grip.holding:
-            self._enter(Phase.DELIVER if self.working else Phase.IDLE, seen)
+            self._enter(Phase.RETREAT if self.working else Phase.IDLE, seen)
         elif self.working:
             self._enter(Phase.RETREAT, seen)  # Up first, wherever the arm was left.
         else:
@@ -101,16 +125,27 @@ class Sequence:
     def _wait(self, seen: Situation, last: Goal) -> Goal:
         track = self._targets.choose(seen.tracks, seen.now)
         self.target_id = track.id if track else NO_TARGET
-        if track:
+        if self.hang and not seen.grip.holding:
+            self._stray_container, self.target_id = True, NO_TARGET
+            self._finish(seen, False, "dropped on the way")
+        elif track and self._stray_container:
+            self._stray_container = False
+            self._targets.finish(track.id)
+        elif track:
             self.attempt += 1
             self._enter(Phase.APPROACH, seen)
             return last
-        return self._at(self._cell.ready, self._cell.gripper.stroke)
+        return self._at(self._cell.ready, self._opening)
+
+    @property
+    def _opening(self) -> float:
+        return 0.0 if self.hang else self._cell.gripper.stroke
 
     def _target(self, seen: Situation) -> Track | None:
         """The target's track, while going on with it makes sense."""
         track = seen.tracks.find(self.target_id)
-        if track and (seen.grip.holding or self._targets.window(track, seen.now)[1] > LEAVE_TIME):
+        in_hand = seen.grip.holding and not self.hang
+        if track and (in_hand or self._targets.window(track, seen.now)[1] > LEAVE_TIME):
             return track
         self._enter(Phase.RETREAT, seen)
         return None
@@ -120,13 +155,18 @@ class Sequence:
             return None
         control = self._cell.control
         effect = seen.now + control.arm_lag
-        goal = tracking_goal(self._kinematics, track, effect, self._cell.gripper.stroke)
+        goal = tracking_goal(self._kinematics, track, effect, self._opening)
+        above, ceiling = (
+            self.hang + CARRY_CLEARANCE if self.hang else control.hover,
+            self._cell.workspace.upper[2],
+        )
+        goal.pose[2] = min(track.position[2] + above, ceiling)
         error = goal.pose[:3] - seen.pose[:3]
         if math.hypot(*error[:2]) > 2 * STABLE_DISTANCE:  # Pass over taller neighbours.
-            goal.pose[2] = max(other.position[2] for other in seen.tracks.tracks) + control.hover
+            goal.pose[2] = max(other.position[2] for other in seen.tracks.tracks) + above
         elif abs(error).max() < STABLE_DISTANCE and abs(goal.velocity - seen.velocity).max() < STABLE_SPEED:
             self._targets.attempted(track.id)
-            self._start = track.at(effect)[0]
+            self._start, self._grasp_height = track.at(effect)[0], math.inf
             self._enter(Phase.INTERACT, seen)
         return goal
 
@@ -135,19 +175,30 @@ class Sequence:
             return None
         chunk, effect = seen.chunk, seen.now + self._cell.control.arm_lag
         if seen.now - self._since > ATTEMPT_TIME:
-            self._enter(Phase.DELIVER if seen.grip.holding else Phase.RETREAT, seen)
+            self._enter(Phase.RETREAT, seen)
             return None
         if not chunk or (chunk.target_id, chunk.attempt) != (track.id, self.attempt):
-            return tracking_goal(self._kinematics, track, effect, last.opening)
+            hovering = tracking_goal(self._kinematics, track, effect, last.opening)
+            hovering.pose[2] = last.pose[2]
+            return hovering
+        self._grasp_height = min(self._grasp_height, seen.pose[2]) if seen.grip.gripping else math.inf
         if self._tracking_action:
             goal = combined_goal(self._kinematics, track, chunk, seen.now, effect)
         else:
             goal = combined_goal(self._kinematics, None, replace(chunk, anchor=self._start), seen.now, effect)
-        if goal is None or chunk.status == Status.FAILED:
+        if self.hang and chunk.status != Status.RUNNING and not seen.grip.holding:
+            placed = chunk.status == Status.DONE
+            self._finish(seen, placed, "placed" if placed else "not placed")
+            self._enter(Phase.RETREAT, seen)
+        elif goal is None or chunk.status == Status.FAILED:
             self._enter(Phase.RETREAT, seen)
             return None
-        if chunk.status == Status.DONE and seen.grip.holding:
+        elif chunk.status == Status.DONE and seen.grip.holding and self.skill == "pick":
             self._enter(Phase.DELIVER, seen)
+        elif chunk.status == Status.DONE and seen.grip.holding and not self.hang:
+            self._targets.finish(track.id)
+            self.hang, self._grasped_at = float(self._grasp_height), seen.now
+            self._enter(Phase.RETREAT, seen)
         return goal
 
     def _deliver(self, seen: Situation, last: Goal) -> Goal:
@@ -159,28 +210,30 @@ class Sequence:
             self._enter(Phase.RETREAT, seen)
         elif abs(goal.pose[:3] - pose[:3]).max() < ARRIVED:
             self._enter(Phase.RELEASE, seen)
+            self.hang = 0.0
         elif pose[2] < min(self._cell.control.hover, goal.pose[2] - ARRIVED):
             goal.pose[:2] = pose[:2]
         return goal
 
     def _release(self, seen: Situation, last: Goal) -> Goal:
         if seen.now - self._since > RELEASE_TIME:
-            self._finish(seen, True, "delivered")
+            if self.target_id != NO_TARGET:  # An abandoned item has been counted already.
+                self._finish(seen, self.skill == "pick", "delivered to the bin")
             self._enter(Phase.RETREAT, seen)
         return Goal(last.pose, self._cell.gripper.stroke)
 
     def _finish(self, seen: Situation, delivered: bool, reason: str) -> None:
         self.outcomes.append(Outcome(seen.now, self.target_id, delivered, reason))
         self._targets.finish(self.target_id)
-        self.target_id = NO_TARGET
+        self.target_id, self.hang = NO_TARGET, 0.0
 
     def _retreat(self, seen: Situation, last: Goal) -> Goal:
         """Stopping dead over a running belt is a collision: go along with it until the tool is clear."""
         cell = self._cell
         clear = min(cell.ready[2], cell.bin[2])
-        if self.working and not seen.fault and not seen.grip.holding:
+        if self.working and not seen.fault and (self.hang or not seen.grip.holding):
             # The scene is known, so clear of what is in it will do.
-            tops = [track.position[2] + cell.control.hover for track in seen.tracks.tracks]
+            tops = [track.position[2] + cell.control.hover + self.hang for track in seen.tracks.tracks]
             clear = min(clear, max(tops, default=clear))
         pose: Array = seen.pose.copy()
         opening = 0.0 if seen.grip.holding else cell.gripper.stroke
@@ -189,8 +242,10 @@ class Sequence:
             return Goal(pose, opening, last.velocity)
         pose[:3] += seen.velocity * np.abs(seen.velocity) / (2 * LEAD_ACCELERATION)
         pose[2] = max(pose[2], clear)
-        if seen.fault or not self.working:
+        if seen.grip.holding and not seen.fault and not (self.hang and self.working):
+            self._enter(Phase.DELIVER, seen)
+        elif seen.fault or not self.working:
             self._enter(Phase.FAULT if seen.fault else Phase.IDLE, seen)
         else:
-            self._enter(Phase.DELIVER if seen.grip.holding else Phase.WAIT, seen)
+            self._enter(Phase.WAIT, seen)
         return Goal(pose, opening)

@@ -11,7 +11,6 @@ from gem_core.cell import Cell
 from gem_core.kinematics import Kinematics
 from gem_core.values import (
     CLOCK_JUMP,
-    SKILLS,
     ActionChunk,
     Command,
     Joints,
@@ -34,7 +33,6 @@ class Control:
         self._sequence = Sequence(cell, self._kinematics, tracking_action)
         self._grip = Grip(cell.gripper, cell.control.arm_lag)
         self._servo: Servo | None = None
-        self._skill = SKILLS[0]
         self._joints: Joints | None = None
         self._tracks = Tracks(-math.inf, ())
         self._chunk: ActionChunk | None = None
@@ -44,7 +42,7 @@ class Control:
     def start(self, skill: str) -> None:
         """Take objects until `stop`."""
         check_skill(skill)
-        self._skill = skill
+        self._sequence.skill = skill
         self._sequence.working = True
 
     def stop(self) -> None:
@@ -72,13 +70,14 @@ class Control:
         sequence, command = self._sequence, self._command
         return Task(
             command.stamp if command else 0.0,
-            self._skill,
+            sequence.skill,
             sequence.phase,
             sequence.target_id,
             sequence.attempt,
             command.opening if command else self._cell.gripper.stroke,
             self._grip.gripping,
             self._grip.holding,
+            sequence.hang,
         )
 
     def take_outcomes(self) -> list[Outcome]:

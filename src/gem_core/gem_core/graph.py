@@ -100,6 +100,7 @@ def sim_graph(given: Mapping[str, str]) -> Graph:
         node("control", "skill", use_sim_time=True),
         node(
             "sim_bridge",
+            "skill",
             "scenario",
             "belt_speed",
             "feed",

@@ -15,7 +15,7 @@ from gem_core.errors import UnknownChoiceError
 
 Array = NDArray[Any]
 
-SKILLS = ("pick",)
+SKILLS = ("pick", "put", "insert")
 ACTION_PERIOD = 0.05
 CONTROL_PERIOD = 0.005
 NO_TARGET = -1
@@ -163,7 +163,8 @@ class Task:
     """What the controller tells the policy and the tracker.
 
     A new `attempt` number clears the policy's memory. `gripping` means that the fingers are told to close
-    on the target, and `holding` that they have stalled on something.
+    on the target, and `holding` that they have stalled on something. Put and Insert begin as a pick. Once
+    their item is in hand the target is its container, and `hang` is how far the item reaches below the tool.
     """
 
     stamp: float
@@ -174,6 +175,12 @@ class Task:
     commanded_opening: float
     gripping: bool
     holding: bool
+    hang: float = 0.0
+
+    @property
+    def placing(self) -> bool:
+        """Whether the target is a container."""
+        return self.hang > 0
 
 
 @dataclass(frozen=True)

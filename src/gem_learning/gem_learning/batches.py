@@ -71,7 +71,7 @@ class Batches:
                     crop.features,
                     sample.is_object[crop.indices],
                     views.make_state(sample.cloud, sample.anchor, sample.task, mirror),
-                    self._config.skills.index(sample.task.skill),
+                    self._config.skill_index(sample.task.skill),
                     views.encode_actions(sample.poses, sample.openings, sample.cloud.tool_pose, mirror),
                     int(sample.status),
                 )

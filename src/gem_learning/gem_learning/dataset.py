@@ -71,6 +71,13 @@ class Dataset:
                 self._shards.append({key: t.numpy() for key, t in safetensors.torch.load_file(path).items()})
         self._starts = np.cumsum([0, *(len(shard["flags"]) for shard in self._shards)])
 
+    @property
+    def skills(self) -> tuple[str, ...]:
+        """The skills that are demonstrated."""
+        return tuple(
+            SKILLS[index] for index in np.unique(np.concatenate([s["flags"][:, 1] for s in self._shards]))
+        )
+
     def __len__(self) -> int:
         return int(self._starts[-1])
 

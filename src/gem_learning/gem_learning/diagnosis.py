@@ -28,7 +28,9 @@ class Diagnosis:
         self._interacted |= pilot.control.task.phase == Phase.INTERACT
         self._touched |= self._interacted and world.pose("tool")[2, 3] < high[2] + world.cell.gripper.tip
         if pilot.chunk and pilot.chunk.status == Status.FAILED:
-            self._gave_up_holding |= pilot.control.task.holding and world.pinched(self._body)
+            self._gave_up_holding |= (
+                pilot.control.task.holding and not pilot.control.task.placing and world.pinched(self._body)
+            )
         enters, leaves = self._reach.window(middle, world.scenario.belt_speed)
         if self._touched or not enters <= 0 <= leaves:
             return
@@ -51,6 +53,6 @@ class Diagnosis:
             ("tracking", 2 * sum(self._tracked) < len(self._tracked)),
             ("reach", not self._interacted),
             ("status", self._gave_up_holding),
-            (judged, judged in ("slip", "timeout")),
+            (judged, judged in ("slip", "placement", "timeout")),
         )
         return next((name for name, holds in causes if holds), "grasp")

@@ -33,11 +33,13 @@ class Episode:
     """One object, from upstream to its verdict."""
 
     def __init__(self, trial: Trial, seed: int) -> None:
-        self.world, self.judge = begin_episode(trial.cell, trial.scenario, seed, standing_at(trial.cell))
+        self.world, self.judge = begin_episode(
+            trial.cell, trial.scenario, seed, standing_at(trial.cell), trial.skill
+        )
         self.pilot: Pilot = (
             NetworkPilot(self.world, _load(trial.checkpoint), trial.tracking_action)
             if trial.checkpoint
-            else ExpertPilot(self.world, self.judge.body, trial.tracking_action)
+            else ExpertPilot(self.world, self.judge.bodies, trial.tracking_action)
         )
         self.pilot.control.start(trial.skill)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gem_core.cell import Cell
 from gem_core.errors import DatasetError
+from gem_core.values import check_skill
 from gem_learning.dataset import read_recipe, write_shard
 from gem_learning.demonstrate import Demonstration
 from gem_learning.parallel import run_all
@@ -21,10 +22,12 @@ def _path(folder: Path, seeds: range) -> Path:
 
 
 def _make_shard(
-    folder: Path, cell: Cell, objects: str, student: Path | None, recipe: str, seeds: range
+    folder: Path, cell: Cell, skill: str, objects: str, student: Path | None, recipe: str, seeds: range
 ) -> int:
     network = checkpoint.load(student) if student else None
-    samples = [sample for seed in seeds for sample in Demonstration(cell, seed, network, objects).run()]
+    samples = [
+        sample for seed in seeds for sample in Demonstration(cell, skill, seed, network, objects).run()
+    ]
     write_shard(_path(folder, seeds), samples, recipe)
     return len(seeds)
 
@@ -32,6 +35,7 @@ def _make_shard(
 def generate(
     folder: Path,
     cell: Cell,
+    skill: str,
     seeds: range,
     student: Path | None = None,
     workers: int | None = None,
@@ -40,22 +44,23 @@ def generate(
     """Fill `folder` with one demonstration a seed. Yields how many more are done, those found first."""
     if objects == "unseen":
         raise DatasetError("the unseen objects are for evaluation only")
+    check_skill(skill)
     prepare(objects)
     if student:
         checkpoint.load(student)
     made_from = cell.model_dump_json(exclude={"arm": {"urdf"}}).encode() + (
         student.read_bytes() if student else b""
     )
-    recipe = f"{objects} objects, {hashlib.sha256(made_from).hexdigest()}"
+    recipe = f"{skill}, {objects} objects, {hashlib.sha256(made_from).hexdigest()}"
     wanted = {_path(folder, seeds[i : i + SHARD]): seeds[i : i + SHARD] for i in range(0, len(seeds), SHARD)}
     for path in folder.glob("*.safetensors"):
         if read_recipe(path) != recipe:
             raise DatasetError(
-                f"dataset {folder}: it has other objects, or another cell or student; use a new folder"
+                f"dataset {folder}: it has other objects, or another skill, cell or student; use a new folder"
             )
         first, last = map(int, path.stem.split("-"))
         if path not in wanted and first < seeds.stop and last >= seeds.start:
             raise DatasetError(f"dataset {path} holds some of these seeds; go on from --seed {last + 1}")
     missing = [shard for path, shard in wanted.items() if not path.exists()]
     yield len(seeds) - sum(map(len, missing))
-    yield from run_all(partial(_make_shard, folder, cell, objects, student, recipe), missing, workers)
+    yield from run_all(partial(_make_shard, folder, cell, skill, objects, student, recipe), missing, workers)

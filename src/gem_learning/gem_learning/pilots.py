@@ -12,6 +12,7 @@ from gem_policy.network import Network
 from gem_runtime.stack import Stack
 from gem_sim.cameras import Cameras
 from gem_sim.expert import PickExpert
+from gem_sim.place_expert import PlaceExpert
 from gem_sim.world import Body, World
 
 
@@ -58,10 +59,13 @@ class NetworkPilot(Pilot):
 class ExpertPilot(Pilot):
     """True tracks and the expert's actions, through the same controller and the same delay."""
 
-    def __init__(self, world: World, body: Body, tracking_action: bool = True) -> None:
+    def __init__(self, world: World, bodies: list[Body], tracking_action: bool = True) -> None:
         super().__init__(world, Control(world.cell, tracking_action))
-        self._expert = PickExpert(world, body)
+        item, *containers = bodies
+        self._experts: list[PickExpert | PlaceExpert] = [PickExpert(world, item)]
+        self._experts += [PlaceExpert(world, item, container) for container in containers]
         self._kinematics = Kinematics(world.cell)
+        self._picked = False
         self._pending: deque[tuple[Tracks, ActionChunk | None]] = deque()
 
     def _step(self) -> Command | None:
@@ -79,11 +83,16 @@ class ExpertPilot(Pilot):
 
     def _think(self) -> None:
         world, task, joints = self.world, self.control.task, self.world.joints()
-        anchor = self.tracks.tracks[0].at(world.time)[0] if task.gripping else self._expert.anchor()
-        self.tracks = Tracks(
-            world.time, (replace(Track.still(0, world.time, anchor), velocity=world.belt_velocity),)
-        )
+        tracks = []
+        self._picked |= task.placing  # The item has no track of its own from then on.
+        for index, expert in enumerate(self._experts):
+            known = self.tracks.find(index)
+            anchor = known.at(world.time)[0] if known and task.gripping and index == 0 else expert.anchor()
+            tracks.append(replace(Track.still(index, world.time, anchor), velocity=world.belt_velocity))
+        self.tracks = Tracks(world.time, tuple(tracks[self._picked :]))
         self.chunk = None
         if task.phase in (Phase.APPROACH, Phase.INTERACT):
-            advice = self._expert.advise(self._kinematics.tool_pose(joints.positions), joints.opening, task)
-            self.chunk = advice.chunk(world.time, task, anchor, self._kinematics)
+            advice = self._experts[self._picked].advise(
+                self._kinematics.tool_pose(joints.positions), joints.opening, task
+            )
+            self.chunk = advice.chunk(world.time, task, tracks[self._picked].position, self._kinematics)

@@ -52,6 +52,7 @@ class Trainer:
         self._identity = f"{recipe.model_dump_json()} on {len(dataset)} samples"
         torch.manual_seed(recipe.seed)
         network = checkpoint.load(recipe.start_from) if recipe.start_from else Network(NetworkConfig())
+        network = network.with_skills(dataset.skills)
         self.network = network.to(self._device).train()
         self._batches = Batches(dataset, network.config, recipe.batch)
         self._memory = network.blank_memory(LANES)

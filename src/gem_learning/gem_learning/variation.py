@@ -9,10 +9,11 @@ from gem_core.cell import Camera, Cell, Placement
 from gem_core.geometry import transform
 from gem_core.reach import Reach
 from gem_core.values import Array
+from gem_sim.containers import span
 from gem_sim.items import Item
 from gem_sim.scenario import Placed
 from gem_sim.solids import settle
-from gem_sim.supply import draw_item
+from gem_sim.supply import draw_item, draw_items
 
 
 def _moved(camera: Camera, matrix: Array) -> Camera:
@@ -70,3 +71,16 @@ def scatter(cell: Cell, objects: str, rng: np.random.Generator) -> list[Placed]:
         if min(abs(place[0] - x) for x, _ in places) > 0.22:
             places.append(place)
     return [Placed(_vary_item(rng, objects, cell), x, y, rng.uniform(0, 2 * np.pi)) for x, y in places]
+
+
+def scatter_pair(cell: Cell, skill: str, objects: str, rng: np.random.Generator) -> list[Placed]:
+    """An item and its container, side by side within reach."""
+    pair = draw_items(rng, skill, objects, cell, int(rng.integers(1 << 30)))[0]
+    apart = sum(span(np.concatenate(item.solids))[1] for item in pair) / 2 + 0.03
+    lanes, side = rng.uniform(-0.32, 0.32, 2) * cell.belt.width, rng.choice([-1, 1])
+    start, end = Reach(cell).span(lanes.max() + 0.04)
+    middle = rng.uniform(start + apart / 2, max(end - apart / 2, start + apart / 2))
+    places = middle + side * apart / 2, middle - side * apart / 2
+    return [
+        Placed(item, x, y, rng.uniform(0, 2 * np.pi)) for item, x, y in zip(pair, places, lanes, strict=True)
+    ]

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from gem_core.config_file import Section
+from gem_core.errors import UnknownChoiceError
 
 Count = Annotated[int, Field(gt=0, le=8192)]
 Depth = Annotated[int, Field(gt=0, le=16)]
@@ -53,6 +54,12 @@ class NetworkConfig(Section):
     def width(self) -> int:
         """The paper's c."""
         return self.stages[-1].width
+
+    def skill_index(self, skill: str) -> int:
+        """A skill's row in the network's table."""
+        if skill not in self.skills:
+            raise UnknownChoiceError("skill for this checkpoint", skill, self.skills)
+        return self.skills.index(skill)
 
     @model_validator(mode="after")
     def _divisible(self) -> Self:

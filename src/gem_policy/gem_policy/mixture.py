@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from gem_policy.views import ACTION
 
-MIN_SIGMA = 0.05  # In action units: 1 mm sideways, 1.4 degrees of yaw.
+MIN_SIGMA = 0.03  # In action units: 0.6 mm sideways, 0.9 degrees of yaw.
 
 
 class Mixture(NamedTuple):

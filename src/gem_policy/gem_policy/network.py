@@ -31,6 +31,15 @@ class Network(nn.Module):
         self.actions = MixtureHead(width, config.components)
         self.status = mlp(width, width // 2, len(Status))
 
+    def with_skills(self, skills: tuple[str, ...]) -> "Network":
+        """A copy that has room for these skills as well."""
+        grown = Network(
+            self.config.model_copy(update={"skills": tuple(dict.fromkeys(self.config.skills + skills))})
+        )
+        table = torch.cat([self.skills.weight, grown.skills.weight[len(self.config.skills) :]])
+        grown.load_state_dict(self.state_dict() | {"skills.weight": table})
+        return grown
+
     def blank_memory(self, batch: int) -> Tensor:
         """The memory at the start of an attempt."""
         return self.queries.new_zeros(batch, self.config.memory_tokens, self.config.width)

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 
 from gem_core.cell import Cell
-from gem_core.errors import UnknownChoiceError
 from gem_core.kinematics import Kinematics
 from gem_core.values import ACTION_PERIOD, ActionChunk, Array, Cloud, Mask, Phase, Status, Task, Track, Tracks
 from gem_policy import masks, modes, views
@@ -66,13 +65,12 @@ class Policy:
         return cloud.points[view.indices], logits[0].numpy() > 0, tokens
 
     def _act(self, tokens: Tensor, cloud: Cloud, anchor: Array, task: Task) -> ActionChunk:
-        network, skills = self._network, self._network.config.skills
-        if task.skill not in skills:
-            raise UnknownChoiceError("skill for this checkpoint", task.skill, skills)
+        network = self._network
         if task.attempt != self._attempt:
             self._reset(task.attempt)
+        skill = network.config.skill_index(task.skill if task.placing else "pick")
         state = torch.from_numpy(views.make_state(cloud, anchor, task))[None]
-        context = network.context(tokens, state, torch.tensor([skills.index(task.skill)]))
+        context = network.context(tokens, state, torch.tensor([skill]))
         memory = network.memory(self._memory, context)
         mixture, status = network.decode(context, memory)
 
@@ -100,5 +98,5 @@ class Policy:
 def warm_up(cell: Cell, network: Network) -> None:
     """Compile everything now, so that the first real cloud is not late."""
     cloud = Cloud(0.0, np.full((4, 3), 0.1, np.float32), np.zeros((4, 4), np.uint8), np.zeros(6), 0.0)
-    task = Task(0.0, network.config.skills[0], Phase.INTERACT, 0, 0, 0.0, False, False)
+    task = Task(0.0, "pick", Phase.INTERACT, 0, 0, 0.0, False, False)
     Policy(cell, network).infer(cloud, task, Tracks(0.0, (Track.still(0, 0.0, np.zeros(3)),)))

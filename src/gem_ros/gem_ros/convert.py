@@ -104,6 +104,7 @@ def from_task(task: Task) -> msg.Task:
         commanded_opening=float(task.commanded_opening),
         gripping=bool(task.gripping),
         holding=bool(task.holding),
+        hang=float(task.hang),
     )
 
 
@@ -117,6 +118,7 @@ def to_task(message: msg.Task) -> Task:
         message.commanded_opening,
         message.gripping,
         message.holding,
+        message.hang,
     )
 
 

@@ -35,6 +35,11 @@ class Advice:
         return ActionChunk(stamp, task.target_id, task.attempt, anchor, offsets, self.openings, self.status)
 
 
+def top_centroid(world: World, body: Body) -> Array:
+    """The centre of mass in x and y, and the top in z."""
+    return np.array([*world.data.body(body.name).xipos[:2], world.vertices(body)[:, 2].max()])
+
+
 class PickExpert:
     """Lines up over the best nearby grasp, comes down, closes and lifts."""
 
@@ -51,8 +56,7 @@ class PickExpert:
 
     def anchor(self) -> Array:
         """The true top centroid."""
-        vertices = self._world.vertices(self._body)
-        return np.array([*self._world.data.body(self._body.name).xipos[:2], vertices[:, 2].max()])
+        return top_centroid(self._world, self._body)
 
     def _plan(self) -> None:
         self._planned = pose = self._world.pose(self._body.name)
@@ -126,13 +130,14 @@ class PickExpert:
                 poses[step:, 2] = gz + LIFT
                 break
             poses[step, 2], openings[step] = height, 0.0 if closing else ready
-            across, travel, z = _towards(across, 0, 0.3), _towards(travel, 0, 0.3), _towards(z, height, 0.3)
-            skew = _towards(skew, 0, 1.5)
+            across, travel, z = towards(across, 0, 0.3), towards(travel, 0, 0.3), towards(z, height, 0.3)
+            skew = towards(skew, 0, 1.5)
             stride = gripper.speed * ACTION_PERIOD
             opening += min(max((width if closing else min(ready, gripper.stroke)) - opening, -stride), stride)
         return Advice(poses, openings, Status.RUNNING)
 
 
-def _towards(value: float, goal: float, speed: float) -> float:
+def towards(value: float, goal: float, speed: float) -> float:
+    """One action period of a coordinate's following its setpoint."""
     stride = speed * ACTION_PERIOD
     return value + min(max(0.35 * (goal - value), -stride), stride)

@@ -8,7 +8,8 @@ import numpy as np
 
 from gem_core.cell import Cell
 from gem_core.values import Joints
-from gem_sim.judge import PickJudge, Verdict
+from gem_sim.judge import JUDGES, Judge, Verdict
+from gem_sim.report import summary
 from gem_sim.scenario import Scenario, draw_episode
 from gem_sim.world import World, standing_at
 
@@ -21,29 +22,36 @@ PLAIN = {  # A stream is for watching, so its cell is not painted at random.
 LINGER = 4.0  # The longest that an item stays after its verdict.
 
 
-def begin_episode(cell: Cell, scenario: Scenario, seed: int, start: Joints) -> tuple[World, PickJudge]:
+def begin_episode(
+    cell: Cell, scenario: Scenario, seed: int, start: Joints, skill: str = "pick"
+) -> tuple[World, Judge]:
     """The benchmark episode of a seed."""
-    conditions, placed = draw_episode(seed, cell, scenario)
+    conditions, placed = draw_episode(seed, cell, scenario, skill)
     world = World(cell, scenario, conditions, start)
-    return world, PickJudge(world, world.add(placed), seed)
+    return world, JUDGES[skill](world, [world.add(each) for each in placed], seed)
 
 
 class Feed(ABC):
     """Starts with an empty belt. Call `update` after each step of `world`. A `count` of 0 never ends."""
 
-    def __init__(self, cell: Cell, scenario: Scenario, seed: int, count: int) -> None:
+    def __init__(self, cell: Cell, scenario: Scenario, skill: str, seed: int, count: int) -> None:
+        self._skill = skill
         conditions = replace(draw_episode(seed, cell, scenario)[0], looks=PLAIN)
         self.world = World(cell, scenario, conditions, standing_at(cell))
         self.verdicts: list[Verdict] = []
         self.binned = 0
         self._seed, self._end = seed, seed + count if count else math.inf
-        self._judges: list[PickJudge] = []
-        self._judged_at: dict[PickJudge, float] = {}
+        self._judges: list[Judge] = []
+        self._judged_at: dict[Judge, float] = {}
 
     @property
     def done(self) -> bool:
         """Whether the last object has been judged and has gone."""
         return self._seed >= self._end and not self._judges
+
+    def summary(self) -> str:
+        """The result so far."""
+        return summary(self.verdicts) + (f"; {self.binned} in the bin" if self._skill == "pick" else "")
 
     def update(self) -> list[Verdict]:
         """Add and remove items. Returns the new verdicts."""
@@ -57,36 +65,42 @@ class Feed(ABC):
                 self.binned += judge.in_bin
                 self._judges.remove(judge)
                 del self._judged_at[judge]
-                world.remove(judge.body)
+                for body in judge.bodies:
+                    world.remove(body)
         if self._seed < self._end and (added := self._next()):
             self._judges.append(added)
             self._seed += 1
         return self.verdicts[known:]
 
     @abstractmethod
-    def _next(self) -> PickJudge | None:
+    def _next(self) -> Judge | None:
         """Add the next item, if it is due."""
 
 
 class Stream(Feed):
-    """One world, in which an object joins the belt out of view every `scenario.spacing` seconds."""
+    """One world, in which an object joins the belt out of view every `scenario.spacing` seconds.
+
+    An item and its container take two such turns.
+    """
 
     _due = 0.0
 
-    def _next(self) -> PickJudge | None:
+    def _next(self) -> Judge | None:
         world = self.world
         if world.time < self._due:
             return None
-        self._due, view = world.time + world.scenario.spacing, world.cell.view
+        spacing, view = world.scenario.spacing * (1 if self._skill == "pick" else 2), world.cell.view
+        self._due = world.time + spacing
         x = view.lower[0] - OUT_OF_VIEW if world.scenario.belt_speed >= 0 else view.upper[0] + OUT_OF_VIEW
-        placed = replace(draw_episode(self._seed, world.cell, world.scenario)[1], x=x)
-        return PickJudge(world, world.add(placed), self._seed)
+        placed = draw_episode(self._seed, world.cell, world.scenario, self._skill)[1]
+        bodies = [world.add(replace(each, x=each.x + x - placed[0].x)) for each in placed]
+        return JUDGES[self._skill](world, bodies, self._seed)
 
 
 class Episodes(Feed):
     """The benchmark's episodes, each in its own world. The next begins when the arm is back and at rest."""
 
-    def _next(self) -> PickJudge | None:
+    def _next(self) -> Judge | None:
         world = self.world
         if self._judges:
             self._cleared = world.time
@@ -97,7 +111,7 @@ class Episodes(Feed):
         )
         if not (back or world.time - self._cleared > LINGER) or not world.frame_due:
             return None
-        self.world, judge = begin_episode(world.cell, world.scenario, self._seed, world.joints())
+        self.world, judge = begin_episode(world.cell, world.scenario, self._seed, world.joints(), self._skill)
         return judge
 
     _cleared = 0.0

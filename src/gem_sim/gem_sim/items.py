@@ -22,6 +22,19 @@ class Skin:
 
 
 @dataclass(frozen=True)
+class Cavity:
+    """A container's hollow: the opening's anticlockwise (N, 2) `outline`, and the heights of floor and rim.
+
+    `symmetry` is the number of yaws at which its item fits, or 0 for any.
+    """
+
+    outline: Array
+    floor: float
+    rim: float
+    symmetry: int
+
+
+@dataclass(frozen=True)
 class Item:
     """Convex `solids` in metres, resting on z = 0 with the centre of mass over the origin."""
 
@@ -30,6 +43,7 @@ class Item:
     mass: float
     look: Array
     skin: Skin | None = None
+    cavity: Cavity | None = None
 
 
 def random_look(rng: np.random.Generator) -> Array:

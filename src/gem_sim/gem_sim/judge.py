@@ -1,5 +1,6 @@
-"""Decides from the simulator's state whether a pick succeeded."""
+"""Decides from the simulator's state whether a skill succeeded."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,9 @@ from gem_sim.world import Body, World
 
 HEIGHT = 0.05
 HOLD_TIME = 0.5
+REST_TIME = 0.3
+REST_SPEED = 0.01
+SEATED = 0.002
 FLICKER = 0.012  # The collision search can miss a firm contact for a step.
 TIME_OUT = 20.0
 ARRIVAL_TIME_OUT = 60.0  # For a belt so slow that nothing arrives.
@@ -27,22 +31,23 @@ class Verdict:
     left_out: tuple[str, ...] = ()  # Items that this seed drew first, and that have no grasp.
 
     def __str__(self) -> str:
-        result = f"picked in {self.seconds:.1f} s" if self.success else f"MISSED ({self.failure})"
+        result = f"done in {self.seconds:.1f} s" if self.success else f"MISSED ({self.failure})"
         return f"seed {self.seed}, {self.object}: {result}"
 
 
-class PickJudge:
-    """Success is the whole item 5 cm above the belt, between both fingers, for 0.5 s on end."""
+class Judge(ABC):
+    """Success is a condition that lasts for `duration`. `bodies` are the item, then any container."""
 
-    def __init__(self, world: World, body: Body, seed: int) -> None:
-        self._seed = seed
-        self.body = body
+    duration: float
+
+    def __init__(self, world: World, bodies: list[Body], seed: int) -> None:
+        self.bodies, self.body = bodies, bodies[0]
         self.verdict: Verdict | None = None
-        self._world = world
+        self._world, self._seed = world, seed
         self._reach = Reach(world.cell)
         self._added = world.time
         self._arrived: float | None = None
-        self._held_since: float | None = None
+        self._met_since: float | None = None
         self._pinched_at = -np.inf
         self._stage = "reach"  # How far the work got, which names a failure.
 
@@ -57,32 +62,87 @@ class PickJudge:
         self.verdict = self.verdict or self._look()
         return self.verdict
 
+    @abstractmethod
+    def _met(self, pinched: bool, lowest: float) -> bool:
+        """Whether the skill's condition holds now."""
+
+    def _gone(self, pinched: bool) -> bool:
+        """Whether the target has left reach."""
+        return self._window(self.body)[1] < 0 and not pinched
+
+    def _window(self, body: Body) -> tuple[float, float]:
+        return self._reach.window(self._world.pose(body.name)[:3, 3], self._world.scenario.belt_speed)
+
+    def _near_tool(self, body: Body) -> bool:
+        return bool(np.linalg.norm((self._world.pose("tool") - self._world.pose(body.name))[:2, 3]) < 0.05)
+
     def _look(self) -> Verdict | None:
         world, now = self._world, self._world.time
         if world.diverged:
             return self._end("simulator")
-        position = world.pose(self.body.name)[:3, 3]
-        enters, leaves = self._reach.window(position, world.scenario.belt_speed)
-        if self._arrived is None and enters <= 0 <= leaves:
+        if self._arrived is None and (window := self._window(self.body))[0] <= 0 <= window[1]:
             self._arrived = now
         self._pinched_at = now if world.pinched(self.body) else self._pinched_at
         pinched, lowest = now - self._pinched_at < FLICKER, world.vertices(self.body)[:, 2].min()
-        if pinched and lowest > 0.01:
-            self._stage = "slip"
-        elif self._stage == "reach" and np.linalg.norm(world.pose("tool")[:2, 3] - position[:2]) < 0.05:
+        if self._stage == "reach" and self._near_tool(self.body):
             self._stage = "grasp"
+        if self._stage == "grasp" and pinched and lowest > 0.01:
+            self._stage = "slip"
 
-        if pinched and lowest >= HEIGHT:
-            self._held_since = now if self._held_since is None else self._held_since
-            if now - self._held_since >= HOLD_TIME - 1e-9:
+        if self._met(pinched, lowest):
+            self._met_since = now if self._met_since is None else self._met_since
+            if now - self._met_since >= self.duration - 1e-9:
                 return self._end(None)
         else:
-            self._held_since = None
-        if lowest < -0.03 or (self._arrived is not None and leaves < 0 and not pinched):
-            return self._end(self._stage)
+            self._met_since = None
+            if lowest < -0.03 or (self._arrived is not None and self._gone(pinched)):
+                return self._end(self._stage)
         deadline = self._added + ARRIVAL_TIME_OUT if self._arrived is None else self._arrived + TIME_OUT
         return self._end("timeout") if now > deadline else None
 
     def _end(self, failure: str | None) -> Verdict:
         seconds = 0.0 if self._arrived is None else round(self._world.time - self._arrived, 3)
         return Verdict(self._seed, self.body.item.name, failure is None, failure, seconds, self.body.left_out)
+
+
+class PickJudge(Judge):
+    """The whole item is 5 cm above the belt, between both fingers, for 0.5 s on end."""
+
+    duration = HOLD_TIME
+
+    def _met(self, pinched: bool, lowest: float) -> bool:
+        return pinched and lowest >= HEIGHT
+
+
+class PutJudge(Judge):
+    """The item is free of both fingers, and at rest inside the container."""
+
+    duration = REST_TIME
+
+    def _met(self, pinched: bool, lowest: float) -> bool:
+        world, (item, container) = self._world, self.bodies
+        if self._stage == "slip" and pinched and self._near_tool(container):
+            self._stage = "placement"
+        if world.fingers_on(item) or not world.inside(item, container):
+            return False
+        moving = world.data.joint(item.name).qvel[:3] - world.data.joint(container.name).qvel[:3]
+        return bool(np.linalg.norm(moving) < REST_SPEED)
+
+    def _gone(self, pinched: bool) -> bool:
+        item, container = self.bodies
+        if not self._world.fingers_on(item) and self._world.inside(item, container):
+            return False  # Let go in time, and still settling.
+        return super()._gone(pinched) or self._window(container)[1] < 0
+
+
+class InsertJudge(PutJudge):
+    """As for Put, with the peg within 2 mm of the socket's floor."""
+
+    def _met(self, pinched: bool, lowest: float) -> bool:
+        cavity = self.bodies[1].item.cavity
+        assert cavity
+        foot = self._world.pose(self.body.name)[2, 3] - self._world.pose(self.bodies[1].name)[2, 3]
+        return super()._met(pinched, lowest) and abs(foot - cavity.floor) < SEATED
+
+
+JUDGES: dict[str, type[Judge]] = {"pick": PickJudge, "put": PutJudge, "insert": InsertJudge}

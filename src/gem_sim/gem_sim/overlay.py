@@ -73,6 +73,6 @@ class Overlay:
             )
         picked = sum(verdict.success for verdict in verdicts)
         caption = f"{mask.stamp:.1f} s   {task.phase.name.lower()}"
-        caption += f"   picked {picked} of {len(verdicts)}" if verdicts else ""
+        caption += f"   done {picked} of {len(verdicts)}" if verdicts else ""
         draw.text((12, 10), caption, "white", self._font, stroke_width=2, stroke_fill="black")
         return picture

@@ -50,7 +50,7 @@ class Renderer:
             if (
                 skin := body.item.skin
             ):  # It is drawn in place of the item's solids, in the frame of the first.
-                first, *rest = np.flatnonzero(model.geom_bodyid == model.body(body.name).id)
+                first, *rest = np.flatnonzero(model.geom_bodyid == model.body(body.name).id).tolist()
                 turn = Rotation.from_quat(np.roll(model.geom_quat[first], -1)).as_matrix()
                 shapes[first], dyes[first] = (skin.corners - model.geom_pos[first]) @ turn, skin.colors
                 for geom in rest:

@@ -23,7 +23,7 @@ def summary(verdicts: Sequence[Verdict]) -> str:
     successes = sum(verdict.success for verdict in verdicts)
     low, high = wilson(successes, len(verdicts))
     rate = successes / max(len(verdicts), 1)
-    text = f"{successes} of {len(verdicts)} picked: {rate:.3f} (95% interval {low:.3f} to {high:.3f})"
+    text = f"{successes} of {len(verdicts)} succeeded: {rate:.3f} (95% interval {low:.3f} to {high:.3f})"
     failures = Counter(verdict.failure for verdict in verdicts if not verdict.success)
     text += "".join(f"; {kind} {count}" for kind, count in failures.most_common())
     left_out = Counter(name for verdict in verdicts for name in verdict.left_out)

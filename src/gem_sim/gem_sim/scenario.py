@@ -17,13 +17,15 @@ from gem_core.reach import Reach
 from gem_core.values import Array
 from gem_sim.belt import Belt, Motion
 from gem_sim.items import Item, random_look
-from gem_sim.supply import draw_item
+from gem_sim.supply import draw_items
 
 SENSING_DELAY = 0.05
 ARM_LAG = 0.034
 CALIBRATION_ERROR = {"wrist": (0.0005, math.radians(0.1)), "fixed": (0.002, math.radians(0.2))}
 BELT_FRICTION = (0.5, 0.9)
 PAD_FRICTION = (0.8, 1.2)
+CONTAINER_DELAY = (3.0, 5.0)
+MIN_GAP = 0.3  # On a belt so slow that the container would otherwise touch the item.
 LANES = 0.6  # The share of the belt's width that objects start in.
 
 
@@ -106,11 +108,20 @@ def draw_conditions(rng: np.random.Generator, cell: Cell, scenario: Scenario) ->
     )
 
 
-def draw_episode(seed: int, cell: Cell, scenario: Scenario) -> tuple[Conditions, Placed]:
-    """The benchmark episode of a seed. Its item starts half a second upstream of the maker's stated reach."""
-    rng, reach = np.random.default_rng([Split.EVAL, seed]), Reach(cell)
-    item, left_out = draw_item(rng.spawn(1)[0], scenario.objects, cell, seed)
-    y, yaw = rng.uniform(-0.5, 0.5) * LANES * cell.belt.width, rng.uniform(0, 2 * np.pi)
-    distance = math.sqrt(max(cell.arm.reach**2 - (y - reach.base_y) ** 2, 0)) + 0.5 * abs(scenario.belt_speed)
-    placed = Placed(item, reach.base_x - math.copysign(distance, scenario.belt_speed), y, yaw, left_out)
+def draw_episode(
+    seed: int, cell: Cell, scenario: Scenario, skill: str = "pick"
+) -> tuple[Conditions, list[Placed]]:
+    """The benchmark episode of a seed: an item, and any container 3 to 5 s behind it.
+
+    The item starts half a second upstream of the maker's stated reach.
+    """
+    rng, reach, speed = np.random.default_rng([Split.EVAL, seed]), Reach(cell), scenario.belt_speed
+    items, left_out = draw_items(rng.spawn(1)[0], skill, scenario.objects, cell, seed)
+    lanes, yaws = rng.uniform(-0.5, 0.5, 2) * LANES * cell.belt.width, rng.uniform(0, 2 * np.pi, 2)
+    distance = math.sqrt(max(cell.arm.reach**2 - (lanes[0] - reach.base_y) ** 2, 0)) + 0.5 * abs(speed)
+    behind = max(rng.uniform(*CONTAINER_DELAY) * abs(speed), MIN_GAP)
+    places = reach.base_x - math.copysign(1, speed) * np.array([distance, distance + behind])
+    placed = [
+        Placed(item, x, y, yaw, left_out) for item, x, y, yaw in zip(items, places, lanes, yaws, strict=False)
+    ]
     return draw_conditions(rng, cell, scenario), placed

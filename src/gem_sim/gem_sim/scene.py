@@ -16,7 +16,7 @@ STIFFNESS = 250  # Joint stiffness, per newton-metre of the joint's torque limit
 SQUEEZE = 0.004  # A finger gives full force this far short of its setpoint.
 FLOOR = -0.25
 BIN_SIDE = 0.36
-BELT_LENGTH = 4.0
+BELT_LENGTH = 16.0
 
 # Collision classes. Two geoms touch when one's class is among those that the other meets.
 ITEM, FIXED, ROBOT = 1, 2, 4

@@ -141,8 +141,24 @@ class World:
         """An item's vertices in the belt frame."""
         return apply(self.pose(body.name), body.vertices)
 
-    def pinched(self, body: Body) -> bool:
-        """Whether both fingers touch the item."""
+    def fingers_on(self, body: Body) -> int:
+        """How many fingers touch the item."""
         pairs = self.model.geom_bodyid[self.data.contact.geom]
         touching = pairs[(pairs == self.model.body(body.name).id).any(axis=1)]
-        return all(self.model.body(finger).id in touching for finger in ("left", "right"))
+        return sum(self.model.body(finger).id in touching for finger in ("left", "right"))
+
+    def pinched(self, body: Body) -> bool:
+        """Whether both fingers touch the item."""
+        return self.fingers_on(body) == 2
+
+    def inside(self, body: Body, container: Body) -> bool:
+        """Whether the item is centred in an upright container's opening and reaches 1 cm below the rim."""
+        cavity, pose = container.item.cavity, self.pose(container.name)
+        assert cavity
+        back = np.linalg.inv(pose)
+        corners = cavity.outline - apply(back, self.data.body(body.name).xipos)[:2]
+        following = np.roll(corners, -1, axis=0)
+        within = (corners[:, 0] * following[:, 1] > corners[:, 1] * following[:, 0]).all()
+        return bool(
+            within and pose[2, 2] > 0.9 and apply(back, self.vertices(body))[:, 2].min() < cavity.rim - 0.01
+        )

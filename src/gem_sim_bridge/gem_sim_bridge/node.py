@@ -31,7 +31,8 @@ class BridgeNode(CellNode):
             self.setting("scenario"), belt_speed=self.setting("belt_speed") or None
         )
         kind = Episodes if self.setting("feed") == "episodes" else Stream
-        self._feed = kind(self.cell, self._scenario, self.setting("seed"), self.setting("count"))
+        skill = self.setting("skill").replace("none", "pick")
+        self._feed = kind(self.cell, self._scenario, skill, self.setting("seed"), self.setting("count"))
         self._cameras = Cameras(self._feed.world)
         self._cameras.capture()  # Compiles the renderer.
         self._pacer = Pacer(self.setting("real_time_factor"))
@@ -118,7 +119,7 @@ class BridgeNode(CellNode):
         """Sum up and close the files, however the run ended."""
         feed = self._feed
         if feed.verdicts:
-            self.get_logger().info(f"{report.summary(feed.verdicts)}; {feed.binned} in the bin")
+            self.get_logger().info(feed.summary())
         if self._results:
             report.write_json(
                 Path(self._results), feed.verdicts, {"in_bin": feed.binned, **dict(self._scenario)}

@@ -14,6 +14,7 @@ CONFIRMATIONS = 4
 PATIENCE = 0.5  # How long a confirmed track outlives its last sighting.
 GATE = 0.02
 HAND_RADIUS = 0.15  # What is held lies this near the tool.
+HANG_MARGIN = 0.006
 EDGE = 0.01
 
 
@@ -32,16 +33,21 @@ class Tracking:
             self._targets.clear()
         self._stamp = stamp = mask.stamp
         # Following an object that the fingers move would make the arm chase its own hand.
-        gripped = task.target_id if task and task.gripping else NO_TARGET
-        points = mask.points
-        if gripped != NO_TARGET:
-            points = points[np.linalg.norm(points[:, :2] - mask.tool_pose[:2], axis=1) > HAND_RADIUS]
+        gripped, points = NO_TARGET, mask.points
+        in_hand = task is not None and (task.gripping or task.placing)
+        if task and in_hand:
+            underside = mask.tool_pose[2] - task.hang - HANG_MARGIN if task.placing else -np.inf
+            points = points[~self._near_hand(points, mask) | (points[:, 2] < underside)]
+            target = next((each for each in self._targets if each.id == task.target_id), None)
+            if target and underside < target.track.position[2]:
+                gripped = target.id
 
         known = [target for target in self._targets if target.id != gripped]
         pieces: dict[int, list[Array]] = {}
         for instance in separate(points):
             owner = self._owner(instance, known, stamp)
-            if owner is None and len(instance) >= NEW_POINTS and not self._cut_off(instance):
+            hidden = self._cut_off(instance) or (in_hand and self._near_hand(instance, mask).all())
+            if owner is None and len(instance) >= NEW_POINTS and not hidden:
                 owner = Target(next(self._ids), stamp, instance)
                 known.append(owner)
                 self._targets.append(owner)
@@ -57,6 +63,10 @@ class Tracking:
                 target.coast(stamp)
         self._targets = [t for t in self._targets if t.id == gripped or self._alive(t, stamp)]
         return Tracks(stamp, tuple(t.track for t in self._targets if t.sightings >= CONFIRMATIONS))
+
+    @staticmethod
+    def _near_hand(points: Array, mask: Mask) -> Array:
+        return np.linalg.norm(points[:, :2] - mask.tool_pose[:2], axis=1) < HAND_RADIUS
 
     @staticmethod
     def _alive(target: Target, stamp: float) -> bool:

@@ -1,0 +1,96 @@
+"""Sets the scene of a demonstration, up to the moment at which the interaction begins."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gem_control.goal import Goal
+from gem_control.grip import Grip
+from gem_control.sequence import CARRY_CLEARANCE
+from gem_control.servo import Servo
+from gem_core.cell import Cell
+from gem_core.geometry import turn, wrap
+from gem_core.kinematics import Kinematics
+from gem_core.values import Array, Joints
+from gem_learning.variation import scatter, scatter_pair
+from gem_sim import grasps
+from gem_sim.expert import PickExpert
+from gem_sim.place_expert import PlaceExpert
+from gem_sim.scenario import Placed, Scenario, draw_conditions
+from gem_sim.world import World, standing_at
+
+START_SPREAD = np.array([0.015, 0.015, 0.012, 0, 0, 0.3])
+GRASP_SPREAD = np.array([0.002, 0.001, 0.002, 0, 0, 0.05])
+
+
+class Rig:
+    """A standing belt, and an arm that goals drive directly."""
+
+    def __init__(self, cell: Cell, rng: np.random.Generator, start: Joints, placed: list[Placed]) -> None:
+        scenario = Scenario(belt_speed=0, ideal=rng.random() < 0.05)
+        self.world = World(cell, scenario, draw_conditions(rng, cell, scenario), start)
+        self.bodies = [self.world.add(each) for each in placed]
+        self.kinematics = Kinematics(cell)
+        self.grip = Grip(cell.gripper, cell.control.arm_lag)
+        self.commanded = cell.gripper.stroke
+        self.joints, self.tool = start, self.kinematics.tool_pose(start.positions)
+        self._servo = Servo(cell, self.kinematics, start)
+
+    def step(self, goal: Goal) -> None:
+        """Move on by one control period."""
+        world = self.world
+        command = self._servo.step(world.time, goal, self.tool, world.time)
+        self.commanded = command.opening
+        world.command(command.positions, command.opening)
+        world.step()
+        self.joints = world.joints()
+        self.tool = self.kinematics.tool_pose(self.joints.positions)
+        self.grip.update(world.time, self.joints, self.commanded)
+
+    def carry_to(self, pose: Array, within: float) -> None:
+        """Move with the fingers closed until the tool is this near a pose, and a frame is due."""
+        deadline = self.world.time + 2
+        while self.world.time < deadline and (
+            abs(self.tool - pose)[:3].max() > within or not self.world.frame_due
+        ):
+            self.step(Goal(pose, 0.0))
+
+
+def stage_pick(cell: Cell, objects: str, rng: np.random.Generator) -> tuple[Rig, PickExpert, Array]:
+    """The open gripper near the tracking pose over an item. Also gives that pose."""
+    placed = scatter(cell, objects, rng)
+    while not grasps.possible(placed[0].item.solids, cell):
+        placed = scatter(cell, objects, rng)
+    top = max(solid[:, 2].max() for solid in placed[0].item.solids)
+    hover = Kinematics(cell).tracking_pose(np.array([placed[0].x, placed[0].y, top]))
+    rig = Rig(cell, rng, standing_at(cell, hover + START_SPREAD * rng.normal(size=6)), placed)
+    return rig, PickExpert(rig.world, rig.bodies[0]), hover
+
+
+def stage_place(
+    cell: Cell, skill: str, objects: str, rng: np.random.Generator
+) -> tuple[Rig, PlaceExpert, Array]:
+    """An item grasped and carried to near the tracking pose over its container. Also gives that pose."""
+    kinematics = Kinematics(cell)
+    while True:
+        item, container = scatter_pair(cell, skill, objects, rng)
+        found = grasps.plan(*grasps.sample_surface(item.item.solids, rng), np.zeros(3), cell)
+        if not len(found):
+            continue
+        x, y, z, yaw, width = found[np.argmin(found[:, 6] + rng.uniform(0, 0.5, len(found))), :5]
+        grasp = kinematics.neutral_pose(
+            np.array([*turn(np.array([x, y]), item.yaw) + np.array([item.x, item.y]), z])
+        )
+        grasp[5] += wrap(yaw + item.yaw - grasp[5], np.pi)
+        grasp += GRASP_SPREAD * np.clip(rng.normal(size=6), (-2, -2, 0, 0, 0, -2), 2)
+        start = replace(standing_at(cell, grasp), opening=min(width + 0.01, cell.gripper.stroke))
+        rig = Rig(cell, rng, start, [item, container])
+        while not rig.grip.holding and rig.world.time < 0.6:
+            rig.step(Goal(grasp, 0.0))
+
+        expert = PlaceExpert(rig.world, *rig.bodies)
+        hover = kinematics.neutral_pose(expert.anchor() + np.array([0, 0, grasp[2] + CARRY_CLEARANCE]))
+        rig.carry_to(np.array([*grasp[:2], hover[2], *grasp[3:]]), 0.04)
+        rig.carry_to(hover + START_SPREAD * rng.normal(size=6) * (1, 1, 0.5, 0, 0, 1), 0.012)
+        if rig.grip.holding and rig.world.pinched(rig.bodies[0]) and rig.world.frame_due:
+            return rig, expert, hover

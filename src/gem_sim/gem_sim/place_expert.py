@@ -1,0 +1,79 @@
+"""The expert for the second half of Put and Insert: it brings the item in hand into its container."""
+
+import math
+
+import numpy as np
+
+from gem_core.geometry import apply, turn, wrap
+from gem_core.kinematics import Kinematics
+from gem_core.values import Array, Status, Task
+from gem_sim.containers import span
+from gem_sim.expert import STEPS, Advice, top_centroid, towards
+from gem_sim.world import Body, World
+
+TOLERANCE = {"put": 0.007, "insert": 0.0014}  # Of the item's worst-placed corner.
+ABOVE_RIM = {"put": 0.02, "insert": 0.012}
+RELEASE_WITHIN = 0.006
+RISE = 0.06
+
+
+class PlaceExpert:
+    """Lines the item up over the cavity, lowers it, lets go and lifts away."""
+
+    def __init__(self, world: World, item: Body, container: Body) -> None:
+        assert container.item.cavity
+        self._world, self._item, self._container, self._cavity = world, item, container, container.item.cavity
+        self._kinematics = Kinematics(world.cell)
+        self._middle = np.append(span(item.vertices)[0], 0)
+        self._held_width = 0.0
+
+    def anchor(self) -> Array:
+        """The container's true top centroid."""
+        return top_centroid(self._world, self._container)
+
+    def advise(self, tool: Array, opening: float, task: Task) -> Advice:
+        """What to do from this tool pose and finger opening."""
+        world, cavity, gripper = self._world, self._cavity, self._world.cell.gripper
+        poses, openings = np.tile(tool * (1, 1, 1, 0, 0, 1), (STEPS, 1)), np.zeros(STEPS)
+        if not task.holding:
+            if opening > min(self._held_width + 0.006, gripper.stroke - 0.002) or task.gripping:
+                poses[:, 2] += RISE
+            let_go = not task.gripping and opening > min(self._held_width + 0.016, gripper.stroke - 0.002)
+            status = Status.DONE if world.inside(self._item, self._container) else Status.FAILED
+            return Advice(
+                poses, openings + gripper.stroke, status if let_go or task.gripping else Status.RUNNING
+            )
+
+        self._held_width = opening
+        item, container = world.pose(self._item.name), world.pose(self._container.name)
+        middle, twist = apply(item, self._middle)[:2], self._twist(item, container, tool)
+        poses[:, :2], poses[:, 5] = container[:2, 3] + turn(tool[:2] - middle, twist), tool[5] + twist
+        hang = tool[2] - world.vertices(self._item)[:, 2].min()
+        clear = cavity.rim + hang + ABOVE_RIM[task.skill]
+        low = max(cavity.floor + hang + 0.002, cavity.rim + gripper.tip + 0.004)  # The fingers stay out.
+
+        # The later steps come from a rough model of the tool following its setpoints.
+        distance, swing, z = math.dist(middle, container[:2, 3]), abs(twist), float(tool[2])
+        radius = 0.7 * float(np.abs(cavity.outline).max())
+        for step in range(STEPS):
+            error = math.hypot(distance, swing * radius) / TOLERANCE[task.skill]
+            if z - hang < cavity.rim - 0.003:  # Already in.
+                error /= 4
+            if error < 1.3 and z < low + RELEASE_WITHIN:
+                poses[step:, 2], openings[step:] = low, gripper.stroke
+                poses[step + 3 :, 2] += RISE
+                break
+            poses[step, 2] = height = low + (max(clear, low) - low) * min(max((error - 1) / 0.5, 0), 1)
+            distance, swing, z = towards(distance, 0, 0.3), towards(swing, 0, 1.5), towards(z, height, 0.3)
+        return Advice(poses, openings, Status.RUNNING)
+
+    def _twist(self, item: Array, container: Array, tool: Array) -> float:
+        """The least turn, within the wrist's range, that matches the item to the cavity."""
+        if not self._cavity.symmetry:
+            return 0.0
+        period = 2 * math.pi / self._cavity.symmetry
+        twist = wrap(
+            math.atan2(container[1, 0], container[0, 0]) - math.atan2(item[1, 0], item[0, 0]), period
+        )
+        offset = tool[5] + twist - self._kinematics.neutral_yaw(tool)
+        return twist - math.copysign(period, offset) if abs(offset) > self._kinematics.max_turn else twist
