@@ -69,6 +69,13 @@ class Sequence:
             Phase.RETREAT: self._retreat,
         }
 
+    def start(self, skill: str) -> None:
+        """Begin a job. If it replaces one of another skill, whatever is in hand goes to the bin."""
+        if skill != self.skill:
+            self.skill, self.hang, self._stray_container = skill, 0.0, False
+            self.phase = Phase.RETREAT if self.phase in (Phase.APPROACH, Phase.INTERACT) else self.phase
+        self.working = True
+
     def step(self, seen: Situation) -> Goal:
         """The goal for this control period."""
         # A cancelled job still delivers what is in hand.
@@ -79,7 +86,7 @@ class Sequence:
             self._checked = seen.tracks.stamp
             self._count_passed(seen)
         waited = self.phase == Phase.WAIT and seen.now - self._grasped_at > CONTAINER_WAIT
-        if self.hang and (waited or (not self.working and self.phase in (Phase.WAIT, Phase.APPROACH))):
+        if self.hang and (waited or (not self.working and self.phase != Phase.INTERACT)):
             self._abandon(seen, "no container")
         self._goal = self._steps[self.phase](seen, self._goal) or self._goal
         return self._goal
@@ -124,6 +131,9 @@ class Sequence:
 
     def _wait(self, seen: Situation, last: Goal) -> Goal:
         track = self._targets.choose(seen.tracks, seen.now)
+        if seen.grip.holding and not self.hang:  # The job changed.
+            self._enter(Phase.RETREAT, seen)
+            return last
         self.target_id = track.id if track else NO_TARGET
         if self.hang and not seen.grip.holding:
             self._stray_container, self.target_id = True, NO_TARGET
@@ -156,11 +166,8 @@ class Sequence:
         control = self._cell.control
         effect = seen.now + control.arm_lag
         goal = tracking_goal(self._kinematics, track, effect, self._opening)
-        above, ceiling = (
-            self.hang + CARRY_CLEARANCE if self.hang else control.hover,
-            self._cell.workspace.upper[2],
-        )
-        goal.pose[2] = min(track.position[2] + above, ceiling)
+        above = self.hang + CARRY_CLEARANCE if self.hang else control.hover
+        goal.pose[2] = min(track.position[2] + above, self._cell.workspace.upper[2])
         error = goal.pose[:3] - seen.pose[:3]
         if math.hypot(*error[:2]) > 2 * STABLE_DISTANCE:  # Pass over taller neighbours.
             goal.pose[2] = max(other.position[2] for other in seen.tracks.tracks) + above
@@ -210,7 +217,6 @@ class Sequence:
             self._enter(Phase.RETREAT, seen)
         elif abs(goal.pose[:3] - pose[:3]).max() < ARRIVED:
             self._enter(Phase.RELEASE, seen)
-            self.hang = 0.0
         elif pose[2] < min(self._cell.control.hover, goal.pose[2] - ARRIVED):
             goal.pose[:2] = pose[:2]
         return goal
@@ -242,7 +248,7 @@ class Sequence:
             return Goal(pose, opening, last.velocity)
         pose[:3] += seen.velocity * np.abs(seen.velocity) / (2 * LEAD_ACCELERATION)
         pose[2] = max(pose[2], clear)
-        if seen.grip.holding and not seen.fault and not (self.hang and self.working):
+        if seen.grip.holding and not seen.fault and not self.hang:
             self._enter(Phase.DELIVER, seen)
         elif seen.fault or not self.working:
             self._enter(Phase.FAULT if seen.fault else Phase.IDLE, seen)

@@ -42,8 +42,7 @@ class Control:
     def start(self, skill: str) -> None:
         """Take objects until `stop`."""
         check_skill(skill)
-        self._sequence.skill = skill
-        self._sequence.working = True
+        self._sequence.start(skill)
 
     def stop(self) -> None:
         """End the job: deliver what is held, lift clear of the belt and stand still."""
