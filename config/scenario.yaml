@@ -4,4 +4,4 @@ motion: linear    # linear, s-curve, random, speed-change or stop-start
 objects: seen     # seen, unseen, or a folder of meshes
 appearance: null  # seen or unseen; null is seen with seen objects only
 ideal: false      # true removes depth noise, calibration error and delay
-spacing: 6.0      # Seconds between the objects of a stream
+spacing: 6.0      # Seconds between the objects of a stream; twice this between item and container pairs

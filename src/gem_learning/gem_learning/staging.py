@@ -20,7 +20,7 @@ from gem_sim.scenario import Placed, Scenario, draw_conditions
 from gem_sim.world import World, standing_at
 
 START_SPREAD = np.array([0.015, 0.015, 0.012, 0, 0, 0.3])
-GRASP_SPREAD = np.array([0.002, 0.001, 0.002, 0, 0, 0.05])
+GRASP_SPREAD = np.array([0.0025, 0.001, 0.002, 0, 0.04, 0.08])
 
 
 class Rig:
@@ -82,7 +82,7 @@ def stage_place(
             np.array([*turn(np.array([x, y]), item.yaw) + np.array([item.x, item.y]), z])
         )
         grasp[5] += wrap(yaw + item.yaw - grasp[5], np.pi)
-        grasp += GRASP_SPREAD * np.clip(rng.normal(size=6), (-2, -2, 0, 0, 0, -2), 2)
+        grasp += GRASP_SPREAD * np.clip(rng.normal(size=6), (-2, -2, 0, -2, -2, -2), 2)
         start = replace(standing_at(cell, grasp), opening=min(width + 0.01, cell.gripper.stroke))
         rig = Rig(cell, rng, start, [item, container])
         while not rig.grip.holding and rig.world.time < 0.6:

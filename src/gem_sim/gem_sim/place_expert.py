@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
-from gem_core.geometry import apply, turn, wrap
+from gem_core.geometry import apply, matrix_to_pose, pose_to_matrix, wrap
 from gem_core.kinematics import Kinematics
 from gem_core.values import Array, Status, Task
 from gem_sim.containers import span
@@ -12,8 +13,10 @@ from gem_sim.expert import STEPS, Advice, top_centroid, towards
 from gem_sim.world import Body, World
 
 TOLERANCE = {"put": 0.007, "insert": 0.0014}  # Of the item's worst-placed corner.
-ABOVE_RIM = {"put": 0.02, "insert": 0.012}
+ABOVE_RIM = {"put": 0.02, "insert": 0.009}
 RELEASE_WITHIN = 0.006
+MAX_LEAN = 0.28
+CREEP = 0.009
 RISE = 0.06
 
 
@@ -46,24 +49,38 @@ class PlaceExpert:
 
         self._held_width = opening
         item, container = world.pose(self._item.name), world.pose(self._container.name)
-        middle, twist = apply(item, self._middle)[:2], self._twist(item, container, tool)
-        poses[:, :2], poses[:, 5] = container[:2, 3] + turn(tool[:2] - middle, twist), tool[5] + twist
+        middle, twist = apply(item, self._middle), self._twist(item, container, tool)
+        # A peg that has tipped in the fingers is stood upright again. Other items go in as they hang.
+        lean = np.cross(item[:3, 2], (0, 0, 1)) * (task.skill == "insert")
+        lean *= min(1.0, MAX_LEAN / (np.linalg.norm(lean) + 1e-9))
+        change = (Rotation.from_euler("z", twist) * Rotation.from_rotvec(lean)).as_matrix()
+        wanted = pose_to_matrix(tool)
+        wanted[:3, :3] = change @ wanted[:3, :3]
+        poses[:, :2] = container[:2, 3] + (change @ (tool[:3] - middle))[:2]
+        poses[:, 3:5] = np.clip(matrix_to_pose(wanted)[3:5], -MAX_LEAN, MAX_LEAN) * (task.skill == "insert")
+        poses[:, 5] += twist
         hang = tool[2] - world.vertices(self._item)[:, 2].min()
         clear = cavity.rim + hang + ABOVE_RIM[task.skill]
         low = max(cavity.floor + hang + 0.002, cavity.rim + gripper.tip + 0.004)  # The fingers stay out.
 
         # The later steps come from a rough model of the tool following its setpoints.
-        distance, swing, z = math.dist(middle, container[:2, 3]), abs(twist), float(tool[2])
-        radius = 0.7 * float(np.abs(cavity.outline).max())
+        distance, z = math.dist(middle[:2], container[:2, 3]), float(tool[2])
+        swing = math.hypot(twist, 0.7 * np.linalg.norm(lean))
+        radius, rise = 0.7 * float(np.abs(cavity.outline).max()), middle[2] - tool[2]
         for step in range(STEPS):
-            error = math.hypot(distance, swing * radius) / TOLERANCE[task.skill]
-            if z - hang < cavity.rim - 0.003:  # Already in.
-                error /= 4
+            error, entered = (
+                math.hypot(distance, swing * radius) / TOLERANCE[task.skill],
+                z + rise < cavity.rim - 0.005,
+            )
+            error /= 3 if entered else 1
             if error < 1.3 and z < low + RELEASE_WITHIN:
                 poses[step:, 2], openings[step:] = low, gripper.stroke
                 poses[step + 3 :, 2] += RISE
                 break
-            poses[step, 2] = height = low + (max(clear, low) - low) * min(max((error - 1) / 0.5, 0), 1)
+            height = low + (max(clear, low) - low) * min(max((error - 1) / 0.5, 0), 1)
+            if task.skill == "insert" and not entered:  # A close look first, then a gentle entry.
+                height = max(height, min(clear, z - CREEP))
+            poses[step, 2] = height
             distance, swing, z = towards(distance, 0, 0.3), towards(swing, 0, 1.5), towards(z, height, 0.3)
         return Advice(poses, openings, Status.RUNNING)
 
