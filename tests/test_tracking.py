@@ -84,7 +84,9 @@ def test_it_follows_an_s_curve(cell, rng):
 def test_it_follows_a_sudden_change_of_speed(cell, rng):
     seen = follow(cell, lambda t: lid(rng, (-0.6 + 0.1 * t + 0.15 * max(t - 2, 0), 0)), 4)
     assert {track.id for tracks in seen for track in tracks.tracks} == {0}
-    assert max(abs(tracks.tracks[0].velocity[0] - 0.25) for tracks in seen[50:]) < 0.03
+    for tracks in seen[50:]:  # From half a second after the step, the prediction is good enough to grasp by.
+        ahead = tracks.stamp + 0.134
+        assert tracks.tracks[0].at(ahead)[0][0] == pytest.approx(-0.9 + 0.25 * ahead, abs=0.008)
 
 
 def test_objects_keep_their_ids_and_a_vanished_one_is_dropped(cell, rng):
