@@ -79,10 +79,12 @@ def test_the_memory_shapes_actions_until_a_new_attempt(cell, shipped, rng):
 @pytest.mark.parametrize(("at", "yaw"), [((0, 0), 2.0), ((0.02, -0.03), 2.9), ((-0.03, -0.02), 1.6)])
 def test_the_grasp_and_the_mask_follow_the_object(cell, kinematics, shipped, rng, at, yaw):
     cloud = slab_cloud(rng, at, yaw)
-    mask, chunk = act(Policy(cell, shipped), cloud)
+    for _ in range(4):  # The tool goes where it is told, and the network looks again.
+        mask, chunk = act(Policy(cell, shipped), cloud)
+        pose = kinematics.tracking_pose(chunk.anchor) + chunk.offsets[1]
+        cloud = replace(cloud, tool_pose=np.array([*pose[:2], 0.11, 0, 0, pose[5]]))
     assert len(mask.points) > 0.9 * np.sum(cloud.points[:, 2] > 0.006)
     assert chunk.offsets.shape == (20, 6)
-    pose = kinematics.tracking_pose(chunk.anchor) + chunk.offsets[1]
     along, across = turn(pose[:2] - at, -yaw)
     assert abs(along) < 0.025
     assert abs(across) < 0.008
