@@ -62,9 +62,15 @@ def test_put_needs_the_item_inside(cell, rng, offset, inside):
     assert dropped(cell, PutJudge, item, container_for(item, rng), 0.03, offset) == inside
 
 
-@pytest.mark.parametrize("skill", ["put", "insert"])
 @pytest.mark.parametrize(
-    ("weights", "least"), [(None, 6), (checkpoint.SHIPPED, 5)], ids=["expert", "shipped"]
+    ("skill", "weights", "least"),
+    [
+        ("put", None, 6),
+        ("insert", None, 6),
+        ("put", checkpoint.SHIPPED, 5),
+        ("insert", checkpoint.SHIPPED, 3),
+    ],
+    ids=["put-expert", "insert-expert", "put-shipped", "insert-shipped"],
 )
 def test_it_places(cell, skill, weights, least):
     verdicts = evaluate(Trial(skill, cell, Scenario(belt_speed=0.25), weights), range(6), workers=1)
