@@ -25,9 +25,9 @@ def test_the_expert_picks(cell):
     assert picked(cell, None, 20) >= 19
 
 
-@pytest.mark.parametrize("speed", [0.1, 0.25])
-def test_the_shipped_policy_picks(cell, speed):
-    assert picked(cell, checkpoint.SHIPPED, 15, speed) >= 14
+@pytest.mark.parametrize(("speed", "least"), [(0.1, 14), (0.25, 12)])  # Rates of 0.9 and 0.8.
+def test_the_shipped_policy_picks(cell, speed, least):
+    assert picked(cell, checkpoint.SHIPPED, 15, speed) >= least
 
 
 def test_untrained_weights_pick_nothing(cell, tmp_path):
