@@ -12,7 +12,8 @@ demo: .venv/.ros
 
 test: .venv/.ros .venv/.dev
 	$(IN_VENV) ruff check . && ruff format --check . && mypy && lint-imports
-	$(IN_VENV) pytest
+	$(IN_VENV) OMP_NUM_THREADS=1 pytest -n 2 --dist loadfile --ignore tests/test_graph.py
+	$(IN_VENV) pytest tests/test_graph.py # Alone, since its nodes need both cores.
 
 setup: .venv/.ros .venv/.dev
 

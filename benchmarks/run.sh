@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: benchmarks/run.sh SEED [PATTERN]. Measures each row of docs/results.md whose name matches, on 100 seeds
-# from SEED, into benchmarks/results/. Rows that are there already are kept. Set SCANS to a folder of meshes for those rows.
+# from SEED, into benchmarks/results/. Rows that are there already are kept.
+# For the scans, set SCANS to a folder that has meshes in items/ and containers/.
 set -euo pipefail
 seed=$1 pattern=${2:-.} results=$(dirname "$0")/results
 
@@ -12,25 +13,31 @@ row() {
     gem eval --episodes 100 --seed "$seed" --json "$results/$name.json" "$@"
 }
 
-for skill in pick put insert; do
-    for speed in 0.1 0.25 0.5; do
-        row "$skill-$speed" --skill $skill --belt-speed $speed
-        row "$skill-$speed-expert" --skill $skill --belt-speed $speed --expert
-    done
-    row "$skill-unseen" --skill $skill --objects unseen
-    row "$skill-s-curve" --skill $skill --motion s-curve
-    for arm in ur10e piper arx5; do
-        row "$skill-$arm" --skill $skill --arm $arm
-    done
-    if [[ -n ${SCANS:-} && $skill != insert ]]; then
-        row "$skill-scans" --skill $skill --objects "$SCANS"
-    fi
-done
-for speed in 0.6 0.7 -0.1; do
-    row "pick-$speed" --belt-speed $speed
-done
-for motion in random speed-change stop-start; do
-    row "pick-$motion" --motion $motion
-done
+skills=(pick put rotate insert)
+each() {
+    local name=$1
+    shift
+    for skill in "${skills[@]}"; do row "$skill-$name" --skill "$skill" "$@"; done
+}
+
+# A cell, and the expert in the same cell.
+cell() {
+    each "$@"
+    each "$1-expert" --expert "${@:2}"
+}
+
+for speed in 0.1 0.25 0.5; do cell $speed --belt-speed $speed; done
+cell s-curve --motion s-curve
+cell unseen --objects unseen
+for arm in ur10e piper arx5; do cell $arm --arm $arm; done
+for speed in 0.6 0.7 0.8; do each $speed --belt-speed $speed; done
+each 0.1-ros --ros
+
+if [[ -n ${SCANS:-} ]]; then
+    skills=(pick put rotate) && cell scans --objects "$SCANS/items"
+    skills=(put) && cell containers --objects "$SCANS/items" --containers "$SCANS/containers"
+fi
+row rotate-angle --skill rotate --angle 70
+row pick-reversed --belt-speed -0.1
+for motion in random speed-change stop-start; do row "pick-$motion" --motion $motion; done
 row pick-0.1-no-tracking --no-tracking
-row pick-0.1-ros --ros

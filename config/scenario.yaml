@@ -2,6 +2,8 @@
 belt_speed: 0.1   # Metres a second along the belt frame's x. Negative runs the belt backwards.
 motion: linear    # linear, s-curve, random, speed-change or stop-start
 objects: seen     # seen, unseen, or a folder of meshes
+containers: null  # For Put: a folder of meshes; null is procedural ones
+angle: null       # For Rotate: degrees to turn each object by; null gives each a goal cloud
 appearance: null  # seen or unseen; null is seen with seen objects only
 ideal: false      # true removes depth noise, calibration error and delay
 spacing: 6.0      # Seconds between the objects of a stream; twice this between item and container pairs

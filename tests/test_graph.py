@@ -14,6 +14,7 @@ pytest.importorskip("gem_msgs", reason="needs ROS 2 and gem_msgs; run `make setu
 import rclpy
 from action_msgs.msg import GoalStatus
 from gem_msgs.action import Manipulate
+from gem_msgs.msg import Orientation
 from rclpy.action import ActionClient
 from test_command_line import assert_shows_mask_and_track, gem
 
@@ -107,6 +108,15 @@ def test_an_unknown_skill_is_aborted_with_the_cause(operator):
     answer = operator.wait(operator.send(skill="juggle").get_result_async())
     assert answer.status == GoalStatus.STATUS_ABORTED
     assert "unknown skill 'juggle'" in answer.result.message
+
+
+def test_rotate_needs_a_goal_and_turns_by_an_angle(operator):
+    answer = operator.wait(operator.send(skill="rotate").get_result_async())
+    assert answer.status == GoalStatus.STATUS_ABORTED
+    assert "needs a cloud, an angle or a capture" in answer.result.message
+    goal = operator.send(skill="rotate", orientation=Orientation(angle=0.8), count=1)
+    operator.until(lambda: operator.task.value.turning)
+    assert operator.wait(goal.get_result_async()).result.delivered == 1
 
 
 def test_a_goal_gives_feedback_and_succeeds(operator):

@@ -5,11 +5,13 @@ from PIL import Image
 from test_simulator import empty_world, run
 
 from gem_core.errors import ConfigError
+from gem_learning.evaluate import Trial, run_episode
 from gem_sim import decomposition, meshes
 from gem_sim.cameras import Cameras
 from gem_sim.items import Item
 from gem_sim.scenario import Placed, Scenario, draw_episode
 from gem_sim.solids import box
+from gem_sim.supply import NO_GRASP
 
 SIZE = (0.08, 0.03, 0.05)
 
@@ -109,4 +111,20 @@ def test_meshes_take_turns_and_one_with_no_grasp_is_listed(tmp_path, cell):
         save(trimesh.creation.box(size), tmp_path / f"{name}.stl")
     placed = [draw_episode(seed, cell, Scenario(objects=str(tmp_path)))[1][0] for seed in range(3)]
     assert [each.item.name for each in placed[:2]] == ["a", "b"]
-    assert [set(each.left_out) for each in placed] == [set(), set(), {"wide"}]
+    assert [set(each.left_out) for each in placed] == [set(), set(), {f"wide ({NO_GRASP})"}]
+
+
+def test_a_container_mesh_is_hollow_and_takes_only_items_that_fit(tmp_path, cell):
+    profile = [(0, 0), (0.06, 0), (0.06, 0.06), (0.054, 0.06), (0.054, 0.006), (0, 0.006)]
+    save(trimesh.creation.revolve(profile, sections=12), tmp_path / "pots/pot.stl")
+    for name, size in {"long": (0.15, 0.03, 0.03), "small": (0.04, 0.04, 0.03)}.items():
+        save(trimesh.creation.box(size), tmp_path / f"items/{name}.stl")
+    scenario = Scenario(objects=str(tmp_path / "items"), containers=str(tmp_path / "pots"), belt_speed=0.3)
+    item, pot = draw_episode(0, cell, scenario, "put")[1]
+    assert (item.item.name, set(item.left_out)) == ("small", {"long (fits no container)"})
+    assert (pot.item.cavity.width, pot.item.cavity.rim) == pytest.approx((0.104, 0.06), abs=0.004)
+    assert pot.item.cavity.floor < 0.015
+    assert run_episode(Trial("put", cell, scenario, None), 0).success
+
+    with pytest.raises(ConfigError, match="container long: it needs a floor"):
+        draw_episode(0, cell, Scenario(containers=str(tmp_path / "items")), "put")

@@ -7,7 +7,7 @@ import pytest
 pytest.importorskip("gem_msgs", reason="needs ROS 2 and gem_msgs; run `make setup`")
 from gem_msgs import msg
 from rclpy.serialization import deserialize_message, serialize_message
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import JointState, PointCloud2, PointField
 
 from gem_core.errors import GemError
 from gem_core.values import ActionChunk, Cloud, Frame, Mask, Phase, Status, Task, Track, Tracks
@@ -91,3 +91,25 @@ def test_time_waits_for_a_slow_stack_but_not_a_dead_one():
     pacer.control.ask(5.0, 5.0)
     assert pacer.wait(5.0, 10.0) > 0
     assert pacer.wait(5.0, 10.1 + PATIENCE) == 0
+
+
+def test_a_goal_cloud_may_have_any_layout(rng):
+    points = rng.uniform(0.01, 0.05, (24, 3))
+    rows = np.zeros((2, 14), [("rgb", "<u4"), ("z", "<f8"), ("x", "<f8"), ("y", "<f8")])  # A padded row too.
+    points[5] = np.nan
+    for name, column in zip("xyz", points.T, strict=True):
+        rows[name][:, :12] = column.reshape(2, 12)
+    fields = [PointField(name=n, offset=rows.dtype.fields[n][1], datatype=8, count=1) for n in "xyz"]
+    cloud = PointCloud2(height=2, width=12, fields=fields, point_step=28, row_step=392, data=rows.tobytes())
+    goal = convert.to_orientation(sent(msg.Orientation(cloud=cloud, angle=0.5)))
+    np.testing.assert_array_equal(goal.points, np.delete(points, 5, axis=0))
+    again = convert.to_orientation(sent(convert.from_orientation(goal)))
+    np.testing.assert_allclose(again.points, goal.points, atol=1e-7)
+    assert again.angle == 0.5
+
+    cloud.height = 3
+    with pytest.raises(GemError, match="data for every point"):
+        convert.to_orientation(msg.Orientation(cloud=cloud))
+    cloud.header.frame_id = "camera"
+    with pytest.raises(GemError, match="frame 'camera'"):
+        convert.to_orientation(msg.Orientation(cloud=cloud))

@@ -96,7 +96,7 @@ def test_it_picks_in_conditions_that_it_was_not_trained_in(cell, changes):
 
 def test_a_failure_is_laid_at_the_stage_that_caused_it(cell, shipped, tmp_path):
     blind = copy.deepcopy(shipped)
-    blind.encoder.mask[-1][-1].bias.data.fill_(-1000)
+    blind.encoder.mask[-1].bias.data.fill_(-1000)
     checkpoint.save(blind, tmp_path / "blind")
     trials = {
         "mask": Trial("pick", cell, Scenario(belt_speed=0.5), tmp_path / "blind"),

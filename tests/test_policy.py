@@ -10,7 +10,7 @@ from torch import distributions
 from gem_core.errors import CheckpointError
 from gem_core.geometry import turn
 from gem_core.values import Cloud, Phase, Task, Track, Tracks
-from gem_policy import checkpoint, masks, modes, views
+from gem_policy import checkpoint, masks, modes, state, views
 from gem_policy.config import NetworkConfig, Preprocessing
 from gem_policy.layers import Attention
 from gem_policy.memory import Memory
@@ -44,7 +44,7 @@ def test_the_mixture_density_matches_torch_distributions():
     reference = distributions.MixtureSameFamily(
         distributions.Categorical(logits=mixture.log_weights), normals
     )
-    actions = 30 * torch.randn(3, 20, views.ACTION)  # Far enough out that plain densities would underflow.
+    actions = 30 * torch.randn(3, 20, state.ACTION)  # Far enough out that plain densities would underflow.
     torch.testing.assert_close(mixture.log_density(actions), reference.log_prob(actions))
 
 
@@ -58,8 +58,8 @@ def test_attention_matches_torchs():
 
 
 def test_the_memory_gate_keeps_or_replaces_and_slots_differ():
-    memory, previous, context = Memory(NetworkConfig()), torch.randn(1, 4, 96), torch.randn(1, 33, 96)
-    first = memory(torch.zeros(1, 4, 96), context)
+    memory, previous, context = Memory(NetworkConfig()), torch.randn(1, 4, 128), torch.randn(1, 33, 128)
+    first = memory(torch.zeros(1, 4, 128), context)
     assert not torch.allclose(first[0, 0], first[0, 1], atol=0.01)
     memory.gate[-1].bias.data.fill_(-50)
     torch.testing.assert_close(memory(previous, context), previous)
@@ -101,36 +101,51 @@ def test_tiny_clouds_do_not_crash(cell, shipped, rng, count):
     assert chunk is None or chunk.finite
 
 
+def moments(tool, anchor=(0, 0, 0), room=(1, 2), to_turn=0.0, mirror=(1, 1)):
+    facts = [*tool, *anchor, *room, 0.04, 0, 1, 1, 0.05, to_turn]
+    return state.Moments(torch.tensor([facts], dtype=torch.float32), torch.tensor([mirror]).float())
+
+
+def crop(cloud, given):
+    points, colors = torch.from_numpy(cloud.points)[None], torch.from_numpy(cloud.colors)[None]
+    luck = torch.rand(1, len(cloud.points), generator=torch.Generator().manual_seed(0))
+    chosen, features = views.make_views(points, colors, luck, given, torch.tensor([False]), Preprocessing())
+    return chosen[0].numpy(), features[0].numpy()
+
+
 def test_actions_round_trip(rng):
-    poses, openings, tool = rng.normal(size=(20, 6)), rng.random(20), rng.normal(size=6)
-    decoded = views.decode_actions(views.encode_actions(poses, openings, tool), tool)
-    np.testing.assert_allclose(decoded[0], poses, atol=1e-12)
-    np.testing.assert_allclose(decoded[1], openings)
+    actions, tool = rng.normal(size=(20, 7)), rng.normal(size=6)
+    decoded = state.decode(moments(tool).encode(torch.from_numpy(actions)[None])[0].numpy(), tool)
+    np.testing.assert_allclose(np.column_stack(decoded), actions, atol=1e-5)
 
 
 def test_a_mirrored_view_is_the_view_of_a_mirrored_world(rng):
-    cloud, anchor, poses = (
+    cloud, anchor, actions = (
         slab_cloud(rng, (0.01, 0.02), 0.7),
         np.array([0.01, 0.03, 0.03]),
-        rng.normal(size=(20, 6)),
+        torch.randn(1, 20, 7),
     )
-    cloud = replace(cloud, tool_pose=np.array([0.01, -0.02, 0.1, 0.1, 0.2, 0.9]))
-    flip = np.array([1, -1, 1, -1, 1, -1])
-    other = replace(
-        cloud, points=(cloud.points * flip[:3]).astype(np.float32), tool_pose=cloud.tool_pose * flip
-    )
-    np.testing.assert_allclose(
-        views.make_view(cloud, anchor, Preprocessing(), 1, (1, -1)).features,
-        views.make_view(other, anchor * flip[:3], Preprocessing(), 1).features,
-        atol=1e-6,
-    )
-    np.testing.assert_allclose(
-        views.make_state(cloud, anchor, TASK, (1, -1)), views.make_state(other, anchor * flip[:3], TASK)
-    )
-    np.testing.assert_allclose(
-        views.encode_actions(poses, np.ones(20), cloud.tool_pose, (1, -1)),
-        views.encode_actions(poses * flip, np.ones(20), other.tool_pose),
-    )
+    tool, flip = np.array([0.01, -0.02, 0.1, 0.1, 0.2, 0.9]), np.array([1, -1, 1, -1, 1, -1, 1], np.float32)
+    mirrored = moments(tool, anchor, (1, 2), 0.5, (1, -1))
+    other = moments(tool * flip[:6], anchor * flip[:3], (2, 1), -0.5)
+    views_of = crop(cloud, mirrored), crop(replace(cloud, points=cloud.points * flip[:3]), other)
+    # The surface features go by leaf, and the leaves of a mirrored cloud differ.
+    np.testing.assert_allclose(*(rows[np.argsort(chosen), :-17] for chosen, rows in views_of), atol=1e-4)
+    torch.testing.assert_close(mirrored.state(), other.state())
+    torch.testing.assert_close(mirrored.encode(actions), other.encode(actions * torch.from_numpy(flip)))
+
+
+def test_a_crop_has_compact_leaves_and_shows_the_normals(rng):
+    cloud = slab_cloud(rng)
+    cloud = cloud.only(views.thin(cloud.points, Preprocessing()))
+    chosen, features = crop(cloud, moments(np.zeros(6), (0, 0, 0.03)))
+    points = cloud.points[chosen]
+    assert len(set(chosen)) == 512
+    assert np.hypot(*points[:, :2].T).max() < 0.18
+    assert np.median(np.ptp(points.reshape(-1, 4, 3), axis=1).max(axis=1)) < 0.012
+    on_top = (points[::4, 2] > 0.0299) & (np.abs(points[::4, :2]) < (0.04, 0.003)).all(axis=1)
+    spread_x, _, spread_z = features[::4][on_top, -14:-11].mean(axis=0)
+    assert spread_z < 0.05 * spread_x
 
 
 def test_labels_spread_as_by_a_kd_tree(rng):
@@ -167,7 +182,7 @@ def test_the_shipped_checkpoint_is_small_and_round_trips(shipped, tmp_path):
         ({"version": "99"}, {}, "version 99"),
         ({"config": "{"}, {}, "config is damaged"),
         ({}, {"queries": torch.zeros(3)}, "do not fit"),
-        ({}, {"final.bias": torch.full((96,), torch.nan)}, "not finite"),
+        ({}, {"final.bias": torch.full((128,), torch.nan)}, "not finite"),
     ],
 )
 def test_a_wrong_checkpoint_is_refused(shipped, tmp_path, metadata, weights, cause):

@@ -12,6 +12,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/ActionChunk.msg
   msg/Cloud.msg
   msg/Mask.msg
+  msg/Orientation.msg
   msg/Task.msg
   msg/Track.msg
   msg/Tracks.msg

@@ -6,6 +6,7 @@
   <maintainer email="maintainers@users.noreply.gem.example">GEM maintainers</maintainer>
   <license>Apache-2.0</license>
   <exec_depend>gem_core</exec_depend>
+  <exec_depend>gem_perception</exec_depend>
   <exec_depend>gem_control</exec_depend>
   <export><build_type>ament_python</build_type></export>
 </package>

@@ -24,6 +24,7 @@ def run(job: Job, seed: int, count: int, path: Path, view: bool) -> None:
     pilot.control.start(job.skill)
     with closing(Video(path)) as video:
         while not feed.done and not (window and window.closed):
+            pilot.aim(feed.goal)
             pilot.drive()
             if feed.world.frame_due and (shot := picture(overlay, pilot, feed.verdicts)):
                 video.add(shot)

@@ -38,6 +38,7 @@ def run(
         "ros": ros,
         **job.scenario.model_dump(exclude={"spacing"}),
         "objects": Path(job.scenario.objects).name,
+        "containers": job.scenario.containers and Path(job.scenario.containers).name,
     }
     if json:
         report.write_json(json, verdicts, settings)

@@ -10,8 +10,7 @@ from gem_cli import up
 from gem_core.cell import Cell, load_cell
 from gem_core.values import check_skill
 from gem_policy import checkpoint as checkpoints
-from gem_sim.scenario import Scenario, load_scenario
-from gem_sim.supply import prepare
+from gem_sim.scenario import Scenario, draw_episode, load_scenario
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,9 @@ class Job:
         job = cls(skill, cell, load_cell(cell), load_scenario(None, **scenario), weights)
         if weights:
             checkpoints.load(weights).config.skill_index(skill)
-        prepare(job.scenario.objects)
+        draw_episode(
+            0, job.cell, job.scenario, skill
+        )  # Reads any meshes, and finds what does not go together.
         return job
 
     def run_graph(self, **arguments: object) -> None:

@@ -1,5 +1,6 @@
 """`gem generate` and `gem train`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -14,10 +15,16 @@ SMOOTHING = 0.01
 
 
 def generate(
-    folder: Path, skill: str, seeds: range, cell: str, objects: str, student: Path | None, workers: int | None
+    folder: Path,
+    skills: Sequence[str],
+    seeds: range,
+    cell: str,
+    objects: str,
+    student: Path | None,
+    workers: int | None,
 ) -> None:
     """Fill a folder with demonstrations."""
-    made = generation.generate(folder, load_cell(cell), skill, seeds, student, workers, objects)
+    made = generation.generate(folder, load_cell(cell), skills, seeds, student, workers, objects)
     with bar("generate", len(seeds), next(made)) as advance:
         for count in made:
             advance(count, "")

@@ -17,13 +17,15 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-Skill = Annotated[str, Option(help="pick, put or insert.")]
+Skill = Annotated[str, Option(help="pick, put, rotate or insert.")]
 CellName = Annotated[str, Option("--cell", "--arm", help="panda, ur10e, piper, arx5, or a cell file.")]
 Checkpoint = Annotated[Path | None, Option(help="The network's weights. Default: the shipped ones.")]
 Seed = Annotated[int, Option(min=0, help="The first seed.")]
 Workers = Annotated[int | None, Option(min=1, help="Processes to use. Default: one a core.")]
 BeltSpeed = Annotated[float, Option(help="Metres a second.")]
 Objects = Annotated[str, Option(help="seen, unseen (held-out families), or a folder of meshes.")]
+Containers = Annotated[str | None, Option(help="For Put: a folder of meshes. Default: procedural ones.")]
+Angle = Annotated[float | None, Option(help="For Rotate: degrees to turn by. Default: a goal cloud.")]
 Ros = Annotated[bool, Option("--ros", help="Run the ROS 2 node graph, instead of one process.")]
 Json = Annotated[Path | None, Option("--json", dir_okay=False, help="Write the results to this file.")]
 
@@ -36,6 +38,8 @@ def demo(
     belt_speed: BeltSpeed = 0.1,
     cell: CellName = "panda",
     objects: Objects = "seen",
+    containers: Containers = None,
+    angle: Angle = None,
     checkpoint: Checkpoint = None,
     video: Annotated[Path, Option(dir_okay=False, help="The MP4 file to write.")] = Path("runs/demo.mp4"),
     view: Annotated[bool, Option("--view", help="Also show the run in a window.")] = False,
@@ -47,7 +51,9 @@ def demo(
 
     if ros and view:
         raise GemError("--view works in one process only; leave out --ros")
-    job = Job.checked(skill, cell, checkpoint, belt_speed=belt_speed, objects=objects)
+    job = Job.checked(
+        skill, cell, checkpoint, belt_speed=belt_speed, objects=objects, containers=containers, angle=angle
+    )
     if ros:
         job.run_graph(seed=seed, count=count, video=video)
     else:
@@ -63,6 +69,8 @@ def evaluate(
     motion: Annotated[str, Option(help="linear, s-curve, random, speed-change or stop-start.")] = "linear",
     cell: CellName = "panda",
     objects: Objects = "seen",
+    containers: Containers = None,
+    angle: Angle = None,
     checkpoint: Checkpoint = None,
     appearance: Annotated[
         str | None, Option(help="seen or unseen. Default: seen with seen objects only.")
@@ -92,6 +100,8 @@ def evaluate(
         belt_speed=belt_speed,
         motion=motion,
         objects=objects,
+        containers=containers,
+        angle=angle,
         appearance=appearance,
         ideal=ideal,
     )
@@ -101,7 +111,7 @@ def evaluate(
 @app.command()
 def generate(
     folder: Annotated[Path, Argument(file_okay=False, help="Where to keep the demonstrations.")],
-    skill: Skill = "pick",
+    skill: Annotated[list[str] | None, Option(help="Default: pick. Repeat it for several in turn.")] = None,
     episodes: Annotated[int, Option(min=1)] = 6000,
     seed: Seed = 0,
     cell: CellName = "panda",
@@ -112,7 +122,9 @@ def generate(
     """Record the expert's demonstrations on a standing belt. Run it again to go on after a stop."""
     from gem_cli import learning
 
-    learning.generate(folder, skill, range(seed, seed + episodes), cell, objects, student, workers)
+    learning.generate(
+        folder, skill or ["pick"], range(seed, seed + episodes), cell, objects, student, workers
+    )
 
 
 @app.command()

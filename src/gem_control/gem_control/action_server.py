@@ -1,5 +1,6 @@
 """The Manipulate action."""
 
+from gem_msgs import msg
 from gem_msgs.action import Manipulate
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
@@ -9,7 +10,8 @@ from rclpy.task import Future
 from gem_control.stage import Control
 from gem_core.errors import GemError
 from gem_core.values import Outcome, Phase, Task
-from gem_ros import topics
+from gem_ros import convert, topics
+from gem_ros.base import Latest
 
 
 class ManipulateServer:
@@ -21,6 +23,7 @@ class ManipulateServer:
         self._goal: ServerGoalHandle | None = None
         self._rested = Future()
         self._feedback = Manipulate.Feedback()
+        self._goals, self._standing = topics.GOAL.publisher(node), Latest(node, topics.GOAL, lambda it: it)
         self._server = ActionServer(
             node,
             Manipulate,
@@ -39,6 +42,8 @@ class ManipulateServer:
 
     async def _execute(self, goal: ServerGoalHandle) -> Manipulate.Result:
         try:
+            if goal.request.skill == "rotate":
+                self._aim(goal.request.orientation)
             self._control.start(goal.request.skill)
             self._goal, self._rested, self._feedback = (
                 goal,
@@ -57,6 +62,13 @@ class ManipulateServer:
         return Manipulate.Result(
             delivered=counts.delivered, missed=counts.missed, message="cancelled" if cancelled else "done"
         )
+
+    def _aim(self, orientation: msg.Orientation) -> None:
+        """Check Rotate's goal, and pass it on to the policy."""
+        if orientation == msg.Orientation() and self._standing.value:
+            convert.to_orientation(self._standing.value)
+        else:
+            self._goals.publish(convert.from_orientation(convert.to_orientation(orientation)))
 
     def update(self, task: Task, outcomes: list[Outcome]) -> None:
         """Follow one control step."""

@@ -46,6 +46,16 @@ class JointLimiter:
             np.maximum(self.fastest, self.velocities - self._gain), self.velocities + self._gain
         )
 
+    def planning_limits(self) -> tuple[Array, Array]:
+        """`bounds` and `fastest` as if the last joint had no ends.
+
+        It only spins the tool, so its stopping at an end is no reason to hold the other joints back.
+        """
+        bounds, fastest = self.bounds.copy(), self.fastest.copy()
+        fastest[:, -1] = _SIDES[:, 0] * self.speeds[-1]
+        bounds[:, -1] = np.clip(fastest[:, -1], *(self.velocities[-1] + _SIDES[:, 0] * self._gain[-1]))
+        return bounds, fastest
+
     def braking(self) -> Array:
         """The velocities for the quickest stop that keeps the joints in step with each other."""
         return self.velocities * (1 - CONTROL_PERIOD / max(self.stopping_time, CONTROL_PERIOD))

@@ -8,17 +8,31 @@ import numpy as np
 from gem_control.composition import combined_goal, tracking_goal
 from gem_control.goal import LEAD_ACCELERATION, Goal
 from gem_control.grip import Grip
+from gem_control.set_down import Spot
 from gem_control.targets import Targets
 from gem_core.cell import Cell
 from gem_core.kinematics import Kinematics
 from gem_core.reach import Reach
-from gem_core.values import NO_TARGET, SKILLS, ActionChunk, Array, Outcome, Phase, Status, Track, Tracks
+from gem_core.values import (
+    NO_TARGET,
+    PAIRED,
+    SKILLS,
+    ActionChunk,
+    Array,
+    Outcome,
+    Phase,
+    Status,
+    Track,
+    Tracks,
+)
 
 STABLE_DISTANCE = 0.015
 STABLE_SPEED = 0.1
 ATTEMPT_TIME = 5.0
 CARRY_CLEARANCE = 0.05  # Between the item in hand and the top of its container.
+TURN_CLEARANCE = 0.03  # Between the item in hand and the belt.
 CONTAINER_WAIT = 15.0
+PRESS, PRESS_TIME = 0.002, 0.4
 ARRIVED = 0.02
 RELEASE_TIME = 0.35
 LEAVE_TIME = 0.15  # An attempt with no hold yet ends this long before the target leaves reach.
@@ -31,6 +45,7 @@ class Situation:
     now: float
     pose: Array  # The tool's, as commanded.
     velocity: Array
+    blocked: bool  # Something holds the tool up.
     tracks: Tracks
     chunk: ActionChunk | None
     grip: Grip
@@ -44,7 +59,8 @@ class Sequence:
         self._cell = cell
         self._kinematics = kinematics
         self._tracking_action = tracking_action
-        self._targets = Targets(Reach(cell))
+        self._reach = Reach(cell)
+        self._targets = Targets(self._reach)
         self.working = False
         self.skill = SKILLS[0]
         self.hang = 0.0  # As in `Task`.
@@ -57,6 +73,8 @@ class Sequence:
         self._start = np.zeros(3)  # The anchor when the interaction began.
         self._checked = -math.inf
         self._grasp_height = self._grasped_at = 0.0
+        self._spot: Spot | None = None
+        self._free_at = 0.0  # When nothing last held the tool up.
         self._stray_container = False  # Its item was missed, so the next object is not to be picked.
         self._steps = {
             Phase.IDLE: self._rest,
@@ -82,26 +100,36 @@ class Sequence:
         cancelled = not self.working and not seen.grip.holding and self.phase != Phase.RELEASE
         if (seen.fault or cancelled) and self.phase not in (Phase.IDLE, Phase.FAULT, Phase.RETREAT):
             self._enter(Phase.RETREAT, seen)
+        self._free_at = self._free_at if seen.blocked else seen.now
         if self.working and seen.tracks.stamp != self._checked:
             self._checked = seen.tracks.stamp
             self._count_passed(seen)
         waited = self.phase == Phase.WAIT and seen.now - self._grasped_at > CONTAINER_WAIT
-        if self.hang and (waited or (not self.working and self.phase != Phase.INTERACT)):
+        if self._delivering and (waited or (not self.working and self.phase != Phase.INTERACT)):
             self._abandon(seen, "no container")
         self._goal = self._steps[self.phase](seen, self._goal) or self._goal
         return self._goal
 
+    @property
+    def _delivering(self) -> bool:
+        """Whether the item in hand is for a container."""
+        return self.hang > 0 and self.skill in PAIRED
+
+    @property
+    def _turning(self) -> bool:
+        return self.hang > 0 and self.skill == "rotate"
+
     def _count_passed(self, seen: Situation) -> None:
-        in_hand = self.target_id if seen.grip.gripping and not self.hang else NO_TARGET
+        in_hand = self.target_id if seen.grip.gripping and not self._delivering else NO_TARGET
         others = replace(seen.tracks, tracks=tuple(t for t in seen.tracks.tracks if t.id != in_hand))
         for track_id, reason in self._targets.passed(others, seen.now):
-            if self.hang:
+            if self._delivering:
                 self._abandon(seen, "its container passed")
             elif self._stray_container:
                 self._stray_container = False
             else:
                 self.outcomes.append(Outcome(seen.now, track_id, False, reason))
-                self._stray_container = self.skill != "pick"
+                self._stray_container = self.skill in PAIRED
 
     def _abandon(self, seen: Situation, reason: str) -> None:
         """Give up on placing. The item goes to the bin."""
@@ -130,6 +158,9 @@ class Sequence:
         return Goal(last.pose, last.opening)
 
     def _wait(self, seen: Situation, last: Goal) -> Goal:
+        if self._turning:
+            self._find_spot(seen)
+            return last
         track = self._targets.choose(seen.tracks, seen.now)
         if seen.grip.holding and not self.hang:  # The job changed.
             self._enter(Phase.RETREAT, seen)
@@ -147,6 +178,17 @@ class Sequence:
             return last
         return self._at(self._cell.ready, self._opening)
 
+    def _find_spot(self, seen: Situation) -> None:
+        """Begin the second half of Rotate, or begin it again."""
+        track = seen.tracks.find(self.target_id)
+        if not seen.grip.holding:
+            self.hang = 0.0
+        elif track and seen.now - self._grasped_at < CONTAINER_WAIT:
+            self._spot, self.attempt = Spot(track, self._reach, seen.now), self.attempt + 1
+            self._enter(Phase.APPROACH, seen)
+        else:
+            self._abandon(seen, "not set down")
+
     @property
     def _opening(self) -> float:
         return 0.0 if self.hang else self._cell.gripper.stroke
@@ -155,6 +197,8 @@ class Sequence:
         """The target's track, while going on with it makes sense."""
         track = seen.tracks.find(self.target_id)
         in_hand = seen.grip.holding and not self.hang
+        if track and self._spot and self._turning and self.phase == Phase.APPROACH:
+            track = self._spot.track(seen.tracks, seen.now)
         if track and (in_hand or self._targets.window(track, seen.now)[1] > LEAVE_TIME):
             return track
         self._enter(Phase.RETREAT, seen)
@@ -166,6 +210,8 @@ class Sequence:
         control = self._cell.control
         effect = seen.now + control.arm_lag
         goal = tracking_goal(self._kinematics, track, effect, self._opening)
+        if self._turning:
+            return self._carry(seen, goal, last)
         above = self.hang + CARRY_CLEARANCE if self.hang else control.hover
         goal.pose[2] = min(track.position[2] + above, self._cell.workspace.upper[2])
         error = goal.pose[:3] - seen.pose[:3]
@@ -177,36 +223,66 @@ class Sequence:
             self._enter(Phase.INTERACT, seen)
         return goal
 
+    def _carry(self, seen: Situation, goal: Goal, last: Goal) -> Goal:
+        """On the way to its spot, the item is turned already as the network says."""
+        chunk = self._chunk(seen)
+        acted = chunk and combined_goal(self._kinematics, None, chunk, seen.now, seen.now)
+        goal.pose[2], goal.pose[5] = self.hang + TURN_CLEARANCE, (acted or last).pose[5]
+        arrived = math.dist(goal.pose[:2], seen.pose[:2]) < 2 * STABLE_DISTANCE
+        if (arrived and abs(goal.velocity - seen.velocity)[:2].max() < STABLE_SPEED) or not seen.grip.holding:
+            self._enter(Phase.INTERACT, seen)
+        return goal
+
+    def _chunk(self, seen: Situation) -> ActionChunk | None:
+        chunk = seen.chunk
+        return chunk if chunk and (chunk.target_id, chunk.attempt) == (self.target_id, self.attempt) else None
+
     def _interact(self, seen: Situation, last: Goal) -> Goal | None:
         if not (track := self._target(seen)):
             return None
-        chunk, effect = seen.chunk, seen.now + self._cell.control.arm_lag
-        if seen.now - self._since > ATTEMPT_TIME:
+        chunk, effect = self._chunk(seen), seen.now + self._cell.control.arm_lag
+        # A peg that is pressed on the rim tips in the fingers. Other things may slide into place.
+        patience = 0.0 if self.hang and self.skill == "insert" else PRESS_TIME
+        if seen.now - self._since > ATTEMPT_TIME or seen.now - self._free_at > patience:
             self._enter(Phase.RETREAT, seen)
             return None
-        if not chunk or (chunk.target_id, chunk.attempt) != (track.id, self.attempt):
+        if not chunk:
             hovering = tracking_goal(self._kinematics, track, effect, last.opening)
-            hovering.pose[2] = last.pose[2]
+            hovering.pose[2:] = last.pose[2:]
             return hovering
         self._grasp_height = min(self._grasp_height, seen.pose[2]) if seen.grip.gripping else math.inf
         if self._tracking_action:
             goal = combined_goal(self._kinematics, track, chunk, seen.now, effect)
         else:
             goal = combined_goal(self._kinematics, None, replace(chunk, anchor=self._start), seen.now, effect)
-        if self.hang and chunk.status != Status.RUNNING and not seen.grip.holding:
-            placed = chunk.status == Status.DONE
-            self._finish(seen, placed, "placed" if placed else "not placed")
-            self._enter(Phase.RETREAT, seen)
-        elif goal is None or chunk.status == Status.FAILED:
+        if goal is None:
             self._enter(Phase.RETREAT, seen)
             return None
-        elif chunk.status == Status.DONE and seen.grip.holding and self.skill == "pick":
-            self._enter(Phase.DELIVER, seen)
-        elif chunk.status == Status.DONE and seen.grip.holding and not self.hang:
-            self._targets.finish(track.id)
-            self.hang, self._grasped_at = float(self._grasp_height), seen.now
-            self._enter(Phase.RETREAT, seen)
+        if seen.grip.holding:  # Whatever the network says, the item is not pressed into the belt.
+            goal.pose[2] = max(goal.pose[2], self.hang - PRESS)
+        if chunk.status != Status.RUNNING:
+            # A turned item is best seen from above, so it gets a second look when there is time.
+            doubt = self._turning and not seen.grip.holding and self._targets.can_retry(track, seen.now)
+            self._conclude(seen, chunk.status == Status.DONE and not doubt)
         return goal
+
+    def _conclude(self, seen: Situation, done: bool) -> None:
+        """Act on the network's word that this half of the skill is done, or has failed."""
+        holding = seen.grip.holding
+        if not holding and (self._delivering or (done and self.skill == "rotate" and not seen.grip.gripping)):
+            self._finish(seen, done, "placed" if done else "not placed")
+            self._enter(Phase.RETREAT, seen)
+        elif not done:
+            self._enter(Phase.RETREAT, seen)
+        elif holding and self.skill == "pick":
+            self._enter(Phase.DELIVER, seen)
+        elif holding and not self.hang:
+            self.hang, self._grasped_at = float(self._grasp_height), seen.now
+            if self._turning:
+                self._find_spot(seen)
+            else:
+                self._targets.finish(self.target_id)
+                self._enter(Phase.RETREAT, seen)
 
     def _deliver(self, seen: Situation, last: Goal) -> Goal:
         pose = seen.pose
@@ -243,14 +319,17 @@ class Sequence:
             clear = min(clear, max(tops, default=clear))
         pose: Array = seen.pose.copy()
         opening = 0.0 if seen.grip.holding else cell.gripper.stroke
+        if self._turning and not seen.grip.gripping:
+            self.hang = 0.0
         if pose[2] < clear - ARRIVED:
             pose[2] = clear
-            return Goal(pose, opening, last.velocity)
+            # Fingers that have let go open no further while they are beside the item.
+            return Goal(pose, opening if seen.grip.gripping else last.opening, last.velocity)
         pose[:3] += seen.velocity * np.abs(seen.velocity) / (2 * LEAD_ACCELERATION)
         pose[2] = max(pose[2], clear)
         if seen.grip.holding and not seen.fault and not self.hang:
             self._enter(Phase.DELIVER, seen)
-        elif seen.fault or not self.working:
+        elif seen.fault or not (self.working or self._turning):
             self._enter(Phase.FAULT if seen.fault else Phase.IDLE, seen)
         else:
             self._enter(Phase.WAIT, seen)

@@ -19,6 +19,7 @@ class Servo:
     """Moves the tool from where `joints` has it, one control period a step.
 
     `pose` (6,) and `velocity` (3,) are the tool's as commanded, which the arm follows after its lag.
+    `held_up` is how much higher the tool is than it should be by now.
     """
 
     def __init__(self, cell: Cell, kinematics: Kinematics, joints: Joints) -> None:
@@ -27,6 +28,7 @@ class Servo:
         self._kinematics = kinematics
         self._frames = kinematics.frames(joints.positions)
         self.pose, self.velocity = kinematics.pose_of(self._frames), np.zeros(3)
+        self.held_up = 0.0
         self._fence, self._pid = Fence(cell, kinematics), Pid()
         self._home = np.array(cell.arm.home)
         self._lag, self._stroke = control.arm_lag, cell.gripper.stroke
@@ -47,7 +49,8 @@ class Servo:
         """The next command. `tool_pose` is the measured pose, and `goal` is for `now` plus the arm's lag."""
         kinematics, limiter = self._kinematics, self.limiter
         target, velocity = self._fence.allow(goal, self.pose)
-        correction = self._pid.step(self._following_error(now - measured_at, tool_pose))
+        behind = self._following_error(now - measured_at, tool_pose)
+        correction, self.held_up = self._pid.step(behind), -float(behind[2])
         target[:3] += correction - velocity * CONTROL_PERIOD  # `pose` is a step behind the goal.
 
         matrix, inverse, error = ik.linearise(self._frames, kinematics.axes, self.pose, target)
@@ -62,8 +65,7 @@ class Servo:
             closing,
             self._home - limiter.positions,
             limiter.velocities,
-            limiter.bounds,
-            limiter.fastest,
+            *limiter.planning_limits(),
             self._tool_limits[1],
         )
         # The fence has kept the goal inside. This keeps the tool there when a joint's limit bends its path.

@@ -99,13 +99,13 @@ class Control:
             self._sequence.rest_at(self._servo.pose, opening)
         if self._command:
             self._grip.update(now, joints, self._command.opening)
+        servo = self._servo
+        blocked = servo.held_up > self._cell.control.contact
         seen = Situation(
-            now, self._servo.pose, self._servo.velocity, self._tracks, self._chunk, self._grip, self.fault
+            now, servo.pose, servo.velocity, blocked, self._tracks, self._chunk, self._grip, self.fault
         )
         goal = self._sequence.step(seen)
-        self._command = self._servo.step(
-            now, goal, self._kinematics.tool_pose(joints.positions), joints.stamp
-        )
+        self._command = servo.step(now, goal, self._kinematics.tool_pose(joints.positions), joints.stamp)
         return self._command
 
     def _stale(self, now: float) -> str:

@@ -9,7 +9,7 @@ from gem_core.values import Track, Tracks
 MIN_TIME = 1.0  # With less time than this left in reach, an object is let go.
 MAX_WAIT = 30.0
 MAX_SPEED = 0.8
-MAX_ATTEMPTS = 4
+MAX_ATTEMPTS = 6
 SETTLED = 0.05  # The uncertainty in velocity below which a track is acted on.
 
 
@@ -43,6 +43,10 @@ class Targets:
             ):
                 best, soonest = track, leaves
         return best
+
+    def can_retry(self, track: Track, now: float) -> bool:
+        """Whether there is time for another attempt, and one left."""
+        return self._attempts[track.id] < MAX_ATTEMPTS and self.window(track, now)[1] > 2 * MIN_TIME
 
     def attempted(self, track_id: int) -> None:
         """Count one try at an object."""

@@ -106,6 +106,8 @@ class Control(Section):
     speed: float = Field(default=0.8, gt=0, le=2)
     acceleration: float = Field(default=4.0, gt=0, le=13)
     turn_speed: float = Field(default=2.4, gt=0, le=6)
+    max_turn: float = Field(default=2.75, ge=1.6, le=2.75)  # Of the wrist either way, for its cables.
+    contact: Size = 0.0015  # A tool this much higher than it should be has met something.
     sensing_timeout: Annotated[Seconds, Field(gt=0)] = 0.25  # From the exposure.
     joint_timeout: Annotated[Seconds, Field(gt=0)] = 0.1
 

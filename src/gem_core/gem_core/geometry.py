@@ -29,6 +29,15 @@ def wrap(angle: float, period: float = 2 * math.pi) -> float:
     return (angle + period / 2) % period - period / 2
 
 
+def least_turn(angles: float | Array, period: float, room: tuple[float, float]) -> float:
+    """The least turn equivalent to any of the angles within `room`, or the least if none fits.
+
+    `room` is clockwise, then anticlockwise.
+    """
+    options = [wrap(angle, period) + shift for angle in np.ravel(angles) for shift in (0, -period, period)]
+    return float(min(options, key=lambda turn: abs(turn) + 10 * (not -room[0] <= turn <= room[1])))
+
+
 def turn(xy: Array, yaw: float) -> Array:
     """Rotate (..., 2) vectors about the vertical."""
     cos, sin = math.cos(yaw), math.sin(yaw)

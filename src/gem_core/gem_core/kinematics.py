@@ -25,7 +25,7 @@ class Kinematics:
         home = matrix_to_pose(self.frames(np.array(cell.arm.home))[-1])
         self._home_bearing, self._home_yaw = self._bearing(home), float(home[5])
         room = min(chain.upper[-1] - cell.arm.home[-1], cell.arm.home[-1] - chain.lower[-1])
-        self.max_turn = min(float(room) - 0.1, 2.75)  # The yaw that the wrist has either side of neutral.
+        self.max_turn = min(float(room) - 0.1, cell.control.max_turn)  # Either side of neutral.
 
     def _bearing(self, point: Array) -> float:
         return math.atan2(point[1] - self._base[1], point[0] - self._base[0])
@@ -33,6 +33,11 @@ class Kinematics:
     def neutral_yaw(self, point: Array) -> float:
         """The tool's yaw over a point with the last joint as at home. It swings with the arm."""
         return self._home_yaw + wrap(self._bearing(point) - self._home_bearing)
+
+    def room(self, pose: Array) -> tuple[float, float]:
+        """How much further the tool can turn from a pose, clockwise and anticlockwise."""
+        twist = float(pose[5]) - self.neutral_yaw(pose)
+        return self.max_turn + twist, self.max_turn - twist
 
     def neutral_pose(self, point: Array) -> Array:
         """The tool at a point (3,), fingers down, at the neutral yaw."""

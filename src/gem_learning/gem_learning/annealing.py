@@ -2,9 +2,8 @@
 
 import math
 
-import numpy as np
-
-from gem_core.values import Array
+import torch
+from torch import Tensor
 
 
 def noise_ratio(progress: float, k: float = 10, m: float = 0.5) -> float:
@@ -14,6 +13,6 @@ def noise_ratio(progress: float, k: float = 10, m: float = 0.5) -> float:
     return 0.0 if progress > 0.8 else 1 - 1 / (1 + math.exp(-k * (progress - m)))
 
 
-def perturb(colors: Array, ratio: float, rng: np.random.Generator) -> Array:
+def perturb(colors: Tensor, ratio: Tensor) -> Tensor:
     """Equation 6, for colours in [0, 1]."""
-    return ratio * rng.random(colors.shape, np.float32) + (1 - ratio) * colors
+    return ratio * torch.rand_like(colors) + (1 - ratio) * colors

@@ -2,98 +2,89 @@
 
 Many lanes each read on through the dataset and keep their own network memory. A batch takes the next few
 samples of some lanes. So the memory is trained on whole episodes, as it runs on the robot, while a batch
-holds many different episodes.
+holds many different episodes. The host only copies rows: the views are made on the training device.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from gem_core.values import Array
+from gem_core.values import SKILLS
 from gem_learning.annealing import perturb
-from gem_learning.dataset import Dataset, Sample
+from gem_learning.dataset import MAX_POINTS, POINT_UNIT, Dataset
 from gem_policy import views
-from gem_policy.config import NetworkConfig
+from gem_policy.config import NetworkConfig, Preprocessing
+from gem_policy.state import ANCHOR, Moments
 
-LANES = 1024
 RUN = 2
+TURNS = 32  # A lane is in one batch of this many.
 SCENE_EVERY = 8  # The mask is easy, so one sample in this many is also shown as a whole scene.
-ANCHOR_JITTER = (0.005, 0.005, 0.002)
-NUDGE = (0.0007, 0.0007, 0.0007)  # The cloud against the tool, as from calibration error.
-MIRRORS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
+ANCHOR_JITTER = 0.004
+NUDGE = 0.0003  # The cloud against the tool, as from calibration error.
+
+Rows = dict[str, Tensor]
 
 
 @dataclass(frozen=True)
 class Batch:
-    """B = lanes x RUN crops, lane by lane, and some scenes."""
+    """B = lanes x RUN samples, lane by lane. `views` and `masks` hold their crops, and then some scenes."""
 
-    lanes: Tensor
-    first: Tensor  # (B,)
-    crops: Tensor  # (B, N, FEATURES)
-    crop_masks: Tensor
-    scenes: Tensor
-    scene_masks: Tensor
+    first: Tensor
+    views: Tensor
+    masks: Tensor
     states: Tensor
     skills: Tensor
     actions: Tensor
     statuses: Tensor
 
-    def to(self, device: torch.device) -> "Batch":
-        """The batch on a device."""
-        return Batch(**{name: tensor.to(device) for name, tensor in vars(self).items()})
+
+class Lanes:
+    """Says which samples each step trains on."""
+
+    def __init__(self, dataset: Dataset, config: NetworkConfig, size: int, seed: int) -> None:
+        self._dataset, self._seed = dataset, seed
+        self.count = size // RUN * TURNS
+        self._skills = np.array([config.skill_index(s) if s in dataset.skills else 0 for s in SKILLS])
+
+    def rows(self, step: int) -> Rows:
+        """The dataset's columns for a step, and its `lanes`."""
+        passed, turn = divmod(step, TURNS)
+        lanes = np.random.default_rng([self._seed, passed]).permutation(self.count)[turn::TURNS]
+        starts = lanes * len(self._dataset) // self.count + passed * RUN
+        columns = self._dataset.take((starts[:, None] + np.arange(RUN)).ravel() % len(self._dataset))
+        columns |= {"lanes": lanes, "skills": self._skills[columns["skills"]]}
+        return {name: torch.from_numpy(np.ascontiguousarray(column)) for name, column in columns.items()}
 
 
-class Batches:
-    """`cursors` count the samples that each lane has passed. They are all there is to save."""
+def make_batch(rows: Rows, settings: Preprocessing, noise_ratio: Tensor) -> Batch:
+    """Augmented network inputs, with this share of colour noise."""
+    device, size = rows["facts"].device, len(rows["facts"])
+    lanes = rows["lanes"][:, None].expand(-1, RUN).flatten()
+    # A lane keeps its mirroring, so that an episode is not flipped half way.
+    mirror = 1.0 - 2 * torch.stack([lanes % 2, lanes // 2 % 2], 1)
+    facts = rows["facts"].clone()
+    facts[:, ANCHOR] += ANCHOR_JITTER * torch.randn_like(facts[:, ANCHOR])
+    moments = Moments(facts, mirror)
 
-    def __init__(self, dataset: Dataset, config: NetworkConfig, size: int) -> None:
-        self._dataset, self._config, self._size = dataset, config, size
-        self.cursors = np.arange(LANES) * len(dataset) // LANES
-
-    def draw(self, rng: np.random.Generator, noise_ratio: float) -> Batch:
-        """The next batch, with this share of colour noise."""
-        settings, dataset = self._config.preprocessing, self._dataset
-        lanes = rng.choice(LANES, self._size // RUN, replace=False)
-        cursors = (self.cursors[lanes, None] + np.arange(RUN)).ravel().tolist()
-        self.cursors[lanes] += RUN
-        rows, scenes = [], []
-        for place, cursor in enumerate(cursors):
-            lap, index = divmod(cursor, len(dataset))
-            sample = self._augment(dataset[index], rng)
-            # A lane keeps one mirroring for a lap, so that an episode is not flipped half way.
-            mirror = MIRRORS[hash((lap, int(lanes[place // RUN]))) % len(MIRRORS)]
-            crop = views.make_view(sample.cloud, sample.anchor, settings, int(rng.integers(1 << 31)), mirror)
-            rows.append(
-                (
-                    sample.first,
-                    crop.features,
-                    sample.is_object[crop.indices],
-                    views.make_state(sample.cloud, sample.anchor, sample.task, mirror),
-                    self._config.skill_index(sample.task.skill),
-                    views.encode_actions(sample.poses, sample.openings, sample.cloud.tool_pose, mirror),
-                    int(sample.status),
-                )
-            )
-            if place % SCENE_EVERY == 0:
-                scene = views.make_view(sample.cloud, None, settings, int(rng.integers(1 << 31)), mirror)
-                scenes.append((scene.features, sample.is_object[scene.indices]))
-
-        first, crops, crop_masks, states, skills, actions, statuses = map(np.array, zip(*rows, strict=True))
-        wholes, whole_masks = map(np.array, zip(*scenes, strict=True))
-        for features in (crops, wholes):
-            features[..., views.COLOR] = perturb(features[..., views.COLOR], noise_ratio, rng)
-        parts: tuple[Array, ...] = (
-            *(lanes, first, crops, crop_masks, wholes, whole_masks),
-            *(states, skills, actions.astype(np.float32), statuses),
-        )
-        return Batch(*map(torch.from_numpy, parts))
-
-    @staticmethod
-    def _augment(sample: Sample, rng: np.random.Generator) -> Sample:
-        cloud = sample.cloud
-        points = cloud.points + rng.normal(0, NUDGE).astype(np.float32)
-        colors = np.take(cloud.colors, [*rng.permutation(3), 3], axis=1)
-        anchor = sample.anchor + rng.normal(0, ANCHOR_JITTER)
-        return replace(sample, cloud=replace(cloud, points=points, colors=colors), anchor=anchor)
+    source = torch.cat([torch.arange(0, size, every, device=device) for every in (1, SCENE_EVERY)])
+    whole = torch.arange(len(source), device=device) >= size
+    points = rows["points"][source] * POINT_UNIT + NUDGE * torch.randn(len(source), 1, 3, device=device)
+    present = torch.arange(MAX_POINTS, device=device) < rows["sizes"][source, None]
+    luck = torch.rand(present.shape, device=device).clamp(min=1e-6) * present
+    chosen, features = views.make_views(
+        points, rows["colors"][source], luck, Moments(facts[source], mirror[source]), whole, settings
+    )
+    colors = features[..., views.COLOR]
+    channels = torch.rand_like(colors[:, :1]).argsort(2).expand_as(colors)
+    features[..., views.COLOR] = perturb(colors.gather(2, channels), noise_ratio)
+    return Batch(
+        rows["first"],
+        features,
+        rows["is_object"][source].gather(1, chosen),
+        moments.state(),
+        rows["skills"],
+        moments.encode(rows["actions"]),
+        rows["statuses"],
+    )

@@ -1,31 +1,35 @@
 """One demonstration on a standing belt, labelled by the expert."""
 
+import math
 from collections import deque
-from dataclasses import replace
 
 import numpy as np
 
 from gem_control.composition import combined_goal
 from gem_control.goal import Goal
 from gem_core.cell import Cell
-from gem_core.values import ACTION_PERIOD, ActionChunk, Array, Cloud, Phase, Status, Task, Track, Tracks
+from gem_core.geometry import least_turn, wrap
+from gem_core.values import ACTION_PERIOD, PAIRED, ActionChunk, Array, Cloud, Phase, Status, Task
 from gem_learning.dataset import Sample
 from gem_learning.disturbance import Disturbance
 from gem_learning.staging import stage_pick, stage_place
 from gem_learning.variation import vary_cell
 from gem_perception.stage import Perception
-from gem_policy import views
+from gem_policy import state, views
+from gem_policy.actor import Actor
 from gem_policy.config import Preprocessing
 from gem_policy.network import Network
-from gem_policy.stage import Policy
 from gem_sim.cameras import Cameras
-from gem_sim.expert import Advice, PickExpert
-from gem_sim.place_expert import PlaceExpert
+from gem_sim.expert import Advice, Expert
 from gem_sim.scenario import Split
+from gem_sim.turn_expert import TurnExpert
 from gem_sim.world import FRAME_TICKS
 
-MAX_TIME = 4.0
-VANISHING = 0.04  # The share of picks in which the target is taken away.
+MAX_TIME = 4.0  # For each half of a skill.
+VANISHING = 0.03  # The share of picks in which the target is taken away.
+ROAMING = 0.7
+TURN_NOISE = 0.008
+HANG_NOISE = 0.001
 
 
 class Demonstration:
@@ -38,25 +42,53 @@ class Demonstration:
         self, cell: Cell, skill: str, seed: int, student: Network | None = None, objects: str = "seen"
     ) -> None:
         self._skill = skill
-        self._expert: PickExpert | PlaceExpert
+        self._expert: Expert
         self._rng = rng = np.random.default_rng([Split.TRAIN, seed])
         cell = vary_cell(cell, rng) if rng.random() < 0.5 else cell
         self._rig, self._expert, self._hover = (
-            stage_pick(cell, objects, rng) if skill == "pick" else stage_place(cell, skill, objects, rng)
+            stage_place(cell, skill, objects, rng) if skill in PAIRED else stage_pick(cell, objects, rng)
         )
         self._cameras, self._perception = Cameras(self._rig.world), Perception(cell)
-        self._student = Policy(cell, student) if student else None
+        self._student = Actor(cell, student) if student else None
         self._settings = student.config.preprocessing if student else Preprocessing()
+        # Small turns are what a second try sees, and none at all is an item that lies as it should.
+        self._goal = self._heading() + rng.uniform(-1, 1) * rng.choice([np.pi, 0.2], p=[0.8, 0.2])
+        self._period = 2 * np.pi / rng.choice([1, 2, 4], p=[0.6, 0.3, 0.1])
 
     def run(self) -> list[Sample]:
-        """Samples at the memory's cadence. Only the frames that are needed are rendered."""
-        rng, rig, world, picking = self._rng, self._rig, self._rig.world, self._skill == "pick"
+        """Samples at the memory's cadence."""
+        samples = self._half()
+        if self._skill == "rotate" and samples[-1].status == Status.DONE and self._rig.grip.holding:
+            self._expert = TurnExpert(self._rig.world, self._rig.bodies[0])
+            self._hover, self._rig.hang = self._rig.tool.copy(), self._rig.grasp_height
+            samples += self._half()
+        return samples
+
+    def _heading(self) -> float:
+        pose = self._rig.world.pose(self._rig.bodies[0].name)
+        return math.atan2(pose[1, 0], pose[0, 0])
+
+    def _to_turn(self) -> float:
+        """What registration would say, with its noise."""
+        rig = self._rig
+        if self._skill != "rotate" or rig.bodies[0] not in rig.world.bodies:
+            return 0.0
+        error = self._goal - self._heading() + self._rng.normal(0, TURN_NOISE)
+        if not rig.grip.holding:
+            return wrap(error, self._period)
+        return least_turn(error, self._period, rig.kinematics.room(rig.tool))
+
+    def _half(self) -> list[Sample]:
+        """One attempt. Only the frames that are needed are rendered."""
+        rng, rig, world, picking = self._rng, self._rig, self._rig.world, not self._rig.hang
         stride = round(self._settings.memory_period / ACTION_PERIOD) * FRAME_TICKS
-        disturbance = Disturbance(rng, self._skill, roam=not self._student and rng.random() < 0.6)
-        delay, anchor_error = rng.uniform(0.045, 0.1), rng.normal(0, (0.008, 0.008, 0.003))
+        roam = not self._student and rng.random() < ROAMING
+        disturbance = Disturbance(rng, "pick" if picking else self._skill, roam)
+        delay, anchor_error = rng.uniform(0.045, 0.1), rng.normal(0, (0.008, 0.008, 0.002))
         vanish_at = rng.uniform(0, 1) if picking and rng.random() < VANISHING else np.inf
         anchor, goal = self._expert.anchor(), Goal(self._hover, rig.commanded)
-        began, first_tick, hang = world.time, world.ticks, 0.0 if picking else 1.0
+        began, first_tick = world.time, world.ticks
+        hang = rig.hang and rig.hang + rng.normal(0, HANG_NOISE)
         samples: list[Sample] = []
         chunks: deque[ActionChunk] = deque()
         while world.time < began + MAX_TIME and not world.diverged:
@@ -65,31 +97,25 @@ class Demonstration:
                     world.remove(rig.bodies[0])
                 if rig.bodies[0] in world.bodies and not (picking and rig.grip.gripping):
                     anchor = self._expert.anchor() + anchor_error
-                grip = rig.grip
-                task = Task(
-                    world.time,
-                    self._skill,
-                    Phase.INTERACT,
-                    0,
-                    0,
-                    rig.commanded,
-                    grip.gripping,
-                    grip.holding,
-                    hang,
-                )
-                advice = self._expert.advise(rig.tool, rig.joints.opening, task)
+                fingers = rig.commanded, rig.grip.gripping, rig.grip.holding
+                task = Task(world.time, self._skill, Phase.INTERACT, 0, int(picking), *fingers, hang)
+                to_turn = self._to_turn()
+                advice = self._expert.advise(rig.tool, rig.joints.opening, task, to_turn)
                 recording = (world.ticks - first_tick) % stride == 0
                 chunk = advice.chunk(world.time, task, anchor, rig.kinematics)
-                if recording or self._student:
-                    cloud = self._perception.fuse(
-                        self._cameras.capture(), [rig.joints] * len(world.cell.cameras)
-                    )
-                    chunk = self._ask_student(cloud, task, anchor) or chunk
+                # The student thinks on every other frame, which halves the cost of its demonstrations.
+                thinking = self._student and (world.ticks - first_tick) % (2 * FRAME_TICKS) == 0
+                if recording or thinking:
+                    cloud, kept = self._look()
+                    if self._student:
+                        chunk = self._student.act(cloud, anchor, task, to_turn)
                     if recording:
-                        samples.append(self._sample(not samples, cloud, anchor, task, advice))
+                        facts = state.describe(cloud, anchor, task, to_turn, rig.kinematics)
+                        samples.append(self._sample(not samples, cloud, kept, task, facts, advice))
                         if advice.status != Status.RUNNING:
                             break
-                chunks.append(chunk)
+                if thinking or not self._student:
+                    chunks.append(chunk)
 
             while len(chunks) > 1 and world.time - chunks[1].stamp >= delay:
                 chunks.popleft()
@@ -98,15 +124,19 @@ class Demonstration:
             rig.step(disturbance.apply(goal, world.time - began, self._hover))
         return samples
 
-    def _ask_student(self, cloud: Cloud, task: Task, anchor: Array) -> ActionChunk | None:
-        track = Track.still(0, cloud.stamp, anchor)
-        return self._student.infer(cloud, task, Tracks(cloud.stamp, (track,)))[1] if self._student else None
+    def _look(self) -> tuple[Cloud, Array]:
+        """The thinned cloud, and which of the fused points it kept."""
+        frames = self._cameras.capture()
+        cloud = self._perception.fuse(frames, [self._rig.joints] * len(frames))
+        kept = views.thin(cloud.points, self._settings)
+        return cloud.only(kept), kept
 
-    def _sample(self, first: bool, cloud: Cloud, anchor: Array, task: Task, advice: Advice) -> Sample:
+    def _sample(
+        self, first: bool, cloud: Cloud, kept: Array, task: Task, facts: Array, advice: Advice
+    ) -> Sample:
         # The same depth fused again, with the labels for colours, gives the same voxels in the same order.
         labels = self._cameras.labels()
         painted = self._perception.fuse(labels, [self._rig.joints] * len(labels))
-        kept = views.thin(cloud.points, self._settings)
-        thinned = replace(cloud, points=cloud.points[kept], colors=cloud.colors[kept])
-        is_object = painted.colors[kept, 0] > 127
-        return Sample(first, thinned, anchor, task, is_object, advice.poses, advice.openings, advice.status)
+        is_object, actions = painted.colors[kept, 0] > 127, np.column_stack([advice.poses, advice.openings])
+        skill = state.skill_of(task)
+        return Sample(first, cloud.points, cloud.colors, is_object, skill, facts, actions, advice.status)

@@ -11,6 +11,7 @@ from gem_learning.parallel import run_all
 from gem_learning.pilots import ExpertPilot, NetworkPilot, Pilot
 from gem_policy import checkpoint
 from gem_sim.feed import begin_episode
+from gem_sim.goals import goal_for
 from gem_sim.judge import Verdict
 from gem_sim.scenario import Scenario
 from gem_sim.world import standing_at
@@ -36,11 +37,12 @@ class Episode:
         self.world, self.judge = begin_episode(
             trial.cell, trial.scenario, seed, standing_at(trial.cell), trial.skill
         )
-        self.pilot: Pilot = (
-            NetworkPilot(self.world, _load(trial.checkpoint), trial.tracking_action)
-            if trial.checkpoint
-            else ExpertPilot(self.world, self.judge.bodies, trial.tracking_action)
-        )
+        self.pilot: Pilot
+        if trial.checkpoint:
+            self.pilot = NetworkPilot(self.world, _load(trial.checkpoint), trial.tracking_action)
+            self.pilot.aim(goal_for(self.world, self.judge.body))
+        else:
+            self.pilot = ExpertPilot(self.world, self.judge.bodies, trial.tracking_action)
         self.pilot.control.start(trial.skill)
 
     def play(self) -> Iterator[Pilot]:

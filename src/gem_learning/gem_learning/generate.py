@@ -1,7 +1,7 @@
 """Demonstrations in parallel. Finished shards are kept, so a stopped run goes on where it was."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from gem_learning.parallel import run_all
 from gem_policy import checkpoint
 from gem_sim.supply import prepare
 
-SHARD = 50
+SHARD = 20
 
 
 def _path(folder: Path, seeds: range) -> Path:
@@ -22,11 +22,19 @@ def _path(folder: Path, seeds: range) -> Path:
 
 
 def _make_shard(
-    folder: Path, cell: Cell, skill: str, objects: str, student: Path | None, recipe: str, seeds: range
+    folder: Path,
+    cell: Cell,
+    skills: Sequence[str],
+    objects: str,
+    student: Path | None,
+    recipe: str,
+    seeds: range,
 ) -> int:
     network = checkpoint.load(student) if student else None
     samples = [
-        sample for seed in seeds for sample in Demonstration(cell, skill, seed, network, objects).run()
+        sample
+        for seed in seeds
+        for sample in Demonstration(cell, skills[seed % len(skills)], seed, network, objects).run()
     ]
     write_shard(_path(folder, seeds), samples, recipe)
     return len(seeds)
@@ -35,23 +43,27 @@ def _make_shard(
 def generate(
     folder: Path,
     cell: Cell,
-    skill: str,
+    skills: Sequence[str],
     seeds: range,
     student: Path | None = None,
     workers: int | None = None,
     objects: str = "seen",
 ) -> Iterator[int]:
-    """Fill `folder` with one demonstration a seed. Yields how many more are done, those found first."""
+    """Fill `folder` with one demonstration a seed, of each skill in turn.
+
+    Yields how many more are done, those found first.
+    """
     if objects == "unseen":
         raise DatasetError("the unseen objects are for evaluation only")
-    check_skill(skill)
+    for skill in skills:
+        check_skill(skill)
     prepare(objects)
     if student:
         checkpoint.load(student)
     made_from = cell.model_dump_json(exclude={"arm": {"urdf"}}).encode() + (
         student.read_bytes() if student else b""
     )
-    recipe = f"{skill}, {objects} objects, {hashlib.sha256(made_from).hexdigest()}"
+    recipe = f"{' '.join(skills)}, {objects} objects, {hashlib.sha256(made_from).hexdigest()}"
     wanted = {_path(folder, seeds[i : i + SHARD]): seeds[i : i + SHARD] for i in range(0, len(seeds), SHARD)}
     for path in folder.glob("*.safetensors"):
         if read_recipe(path) != recipe:
@@ -63,4 +75,4 @@ def generate(
             raise DatasetError(f"dataset {path} holds some of these seeds; go on from --seed {last + 1}")
     missing = [shard for path, shard in wanted.items() if not path.exists()]
     yield len(seeds) - sum(map(len, missing))
-    yield from run_all(partial(_make_shard, folder, cell, skill, objects, student, recipe), missing, workers)
+    yield from run_all(partial(_make_shard, folder, cell, skills, objects, student, recipe), missing, workers)

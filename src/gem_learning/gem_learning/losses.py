@@ -8,15 +8,14 @@ from gem_learning.batches import RUN, Batch
 from gem_policy.network import Network
 
 NAMES = ("action", "mask", "status")
-WEIGHTS = (1.0, 10.0, 3.0)
+WEIGHTS = (1.0, 30.0, 3.0)
 HORIZON = 4  # The step at which an action's weight has halved. The first steps are the ones that get run.
 
 
 def losses(network: Network, batch: Batch, memory: Tensor) -> tuple[Tensor, Tensor]:
     """The losses in the order of `NAMES`, and the lanes' memory after the batch."""
-    tokens, crop_logits = network.encoder(batch.crops)
-    scene_logits = network.encoder(batch.scenes)[1]
-    context = network.context(tokens, batch.states, batch.skills)
+    tokens, mask_logits = network.encoder(batch.views)
+    context = network.context(tokens[: len(batch.states)], batch.states, batch.skills)
     memories = []
     for step in range(RUN):
         memory = network.memory(memory * ~batch.first[step::RUN, None, None], context[step::RUN])
@@ -25,7 +24,6 @@ def losses(network: Network, batch: Batch, memory: Tensor) -> tuple[Tensor, Tens
 
     emphasis = 1 / (1 + (torch.arange(batch.actions.shape[1], device=memory.device) / HORIZON) ** 2)
     action = -(mixture.log_density(batch.actions) * emphasis).sum(1).mean() / emphasis.sum()
-    mask = functional.binary_cross_entropy_with_logits(crop_logits.float(), batch.crop_masks.float())
-    mask = mask + functional.binary_cross_entropy_with_logits(scene_logits.float(), batch.scene_masks.float())
+    mask = functional.binary_cross_entropy_with_logits(mask_logits.float(), batch.masks.float())
     status = functional.cross_entropy(status_logits.float(), batch.statuses)
     return torch.stack([action, mask, status]), memory.detach().float()

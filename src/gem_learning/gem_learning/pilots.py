@@ -6,13 +6,16 @@ from collections import deque
 from dataclasses import replace
 
 from gem_control.stage import Control
+from gem_core.geometry import least_turn
 from gem_core.kinematics import Kinematics
-from gem_core.values import ActionChunk, Command, Frame, Mask, Phase, Track, Tracks
+from gem_core.values import ActionChunk, Command, Frame, Mask, Orientation, Phase, Track, Tracks
 from gem_policy.network import Network
 from gem_runtime.stack import Stack
 from gem_sim.cameras import Cameras
-from gem_sim.expert import PickExpert
+from gem_sim.expert import Expert
+from gem_sim.pick_expert import PickExpert
 from gem_sim.place_expert import PlaceExpert
+from gem_sim.turn_expert import TurnExpert
 from gem_sim.world import Body, World
 
 
@@ -43,6 +46,10 @@ class NetworkPilot(Pilot):
         self._stack = Stack(world.cell, network, world.scenario.sensing_delay, tracking_action)
         super().__init__(world, self._stack.control)
 
+    def aim(self, goal: Orientation | None) -> None:
+        """Set Rotate's goal."""
+        self._stack.policy.compass.goal = goal
+
     def _step(self) -> Command | None:
         frames = self._cameras.capture() if self.world.frame_due else []
         command = self._stack.step(self.world.joints(), frames)
@@ -61,9 +68,10 @@ class ExpertPilot(Pilot):
 
     def __init__(self, world: World, bodies: list[Body], tracking_action: bool = True) -> None:
         super().__init__(world, Control(world.cell, tracking_action))
-        item, *containers = bodies
-        self._experts: list[PickExpert | PlaceExpert] = [PickExpert(world, item)]
-        self._experts += [PlaceExpert(world, item, container) for container in containers]
+        self._item, *containers = bodies
+        self._first = PickExpert(world, self._item)
+        self._second: Expert = PlaceExpert(world, *bodies) if containers else TurnExpert(world, self._item)
+        self._paired = bool(containers)
         self._kinematics = Kinematics(world.cell)
         self._picked = False
         self._pending: deque[tuple[Tracks, ActionChunk | None]] = deque()
@@ -83,16 +91,27 @@ class ExpertPilot(Pilot):
 
     def _think(self) -> None:
         world, task, joints = self.world, self.control.task, self.world.joints()
-        tracks = []
-        self._picked |= task.placing  # The item has no track of its own from then on.
-        for index, expert in enumerate(self._experts):
-            known = self.tracks.find(index)
-            anchor = known.at(world.time)[0] if known and task.gripping and index == 0 else expert.anchor()
-            tracks.append(replace(Track.still(index, world.time, anchor), velocity=world.belt_velocity))
-        self.tracks = Tracks(world.time, tuple(tracks[self._picked :]))
-        self.chunk = None
-        if task.phase in (Phase.APPROACH, Phase.INTERACT):
-            advice = self._experts[self._picked].advise(
-                self._kinematics.tool_pose(joints.positions), joints.opening, task
-            )
-            self.chunk = advice.chunk(world.time, task, tracks[self._picked].position, self._kinematics)
+        self._picked |= task.placing and self._paired  # The item has no track of its own from then on.
+        known, expert = self.tracks.find(0), self._second if task.placing else self._first
+        coasting = known and task.gripping and not task.placing
+        item = (
+            known.at(world.time)[0]
+            if known and coasting
+            else (expert if task.turning else self._first).anchor()
+        )
+        anchors = {0: item} if not self._picked else {}
+        anchors |= {1: self._second.anchor()} if self._paired else {}
+        tracks = [
+            replace(Track.still(index, world.time, anchor), velocity=world.belt_velocity)
+            for index, anchor in anchors.items()
+        ]
+        self.tracks, self.chunk = Tracks(world.time, tuple(tracks)), None
+        if task.phase in (Phase.APPROACH, Phase.INTERACT) and task.target_id in anchors:
+            tool = self._kinematics.tool_pose(joints.positions)
+            to_turn = float(world.turn_left(self._item)[2]) if task.skill == "rotate" else 0.0
+            if task.holding and task.skill == "rotate":
+                to_turn = least_turn(
+                    to_turn, 2 * math.pi / self._item.item.symmetry.yaws, self._kinematics.room(tool)
+                )
+            advice = expert.advise(tool, joints.opening, task, to_turn)
+            self.chunk = advice.chunk(world.time, task, anchors[task.target_id], self._kinematics)

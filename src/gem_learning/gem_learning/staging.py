@@ -14,7 +14,7 @@ from gem_core.kinematics import Kinematics
 from gem_core.values import Array, Joints
 from gem_learning.variation import scatter, scatter_pair
 from gem_sim import grasps
-from gem_sim.expert import PickExpert
+from gem_sim.pick_expert import PickExpert
 from gem_sim.place_expert import PlaceExpert
 from gem_sim.scenario import Placed, Scenario, draw_conditions
 from gem_sim.world import World, standing_at
@@ -33,6 +33,8 @@ class Rig:
         self.kinematics = Kinematics(cell)
         self.grip = Grip(cell.gripper, cell.control.arm_lag)
         self.commanded = cell.gripper.stroke
+        self.grasp_height = np.inf  # The tool's lowest since the fingers were told to close.
+        self.hang = 0.0  # As in `Task`.
         self.joints, self.tool = start, self.kinematics.tool_pose(start.positions)
         self._servo = Servo(cell, self.kinematics, start)
 
@@ -46,6 +48,7 @@ class Rig:
         self.joints = world.joints()
         self.tool = self.kinematics.tool_pose(self.joints.positions)
         self.grip.update(world.time, self.joints, self.commanded)
+        self.grasp_height = min(self.grasp_height, self.tool[2]) if self.grip.gripping else np.inf
 
     def carry_to(self, pose: Array, within: float) -> None:
         """Move with the fingers closed until the tool is this near a pose, and a frame is due."""
@@ -93,4 +96,5 @@ def stage_place(
         rig.carry_to(np.array([*grasp[:2], hover[2], *grasp[3:]]), 0.04)
         rig.carry_to(hover + START_SPREAD * rng.normal(size=6) * (1, 1, 0.5, 0, 0, 1), 0.012)
         if rig.grip.holding and rig.world.pinched(rig.bodies[0]) and rig.world.frame_due:
+            rig.hang = grasp[2]
             return rig, expert, hover

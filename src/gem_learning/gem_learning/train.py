@@ -1,29 +1,31 @@
 """Training. It saves its whole state as it goes, and a stopped run ends with the same weights."""
 
 import math
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import safetensors.torch
 import torch
 from pydantic import Field
+from torch import Tensor
 
 from gem_core.config_file import Section
 from gem_core.errors import CheckpointError, GemError
 from gem_core.tensor_file import read_header, write_atomically
 from gem_learning import losses
 from gem_learning.annealing import noise_ratio
-from gem_learning.batches import LANES, RUN, Batches
+from gem_learning.batches import RUN, Lanes, Rows, make_batch
 from gem_learning.dataset import Dataset
+from gem_learning.optimiser import Optimiser
+from gem_learning.replayed import Replayed
 from gem_policy import checkpoint
 from gem_policy.config import NetworkConfig
 from gem_policy.network import Network
 
 FORMAT, VERSION = "gem-training-state", 1
-SAVE_EVERY = 500
-WARM_UP = 0.02
-WEIGHT_DECAY = 0.05
+SAVE_EVERY = 60.0  # Seconds.
+WARM_UP, COOL_DOWN = 0.02, 0.7  # Shares of the run.
 
 
 class Recipe(Section):
@@ -31,9 +33,9 @@ class Recipe(Section):
 
     data: tuple[Path, ...]
     steps: int = Field(gt=0)
-    batch: int = Field(default=64, ge=RUN, le=LANES * RUN)
+    batch: int = Field(default=64, ge=RUN, le=4096)
     learning_rate: float = Field(default=1.5e-3, gt=0)
-    seed: int = Field(default=0, ge=0)
+    seed: int = Field(default=0, ge=0, lt=1 << 31)
     start_from: Path | None = None
     anneal: bool = True
 
@@ -47,6 +49,7 @@ class Trainer:
     def __init__(self, recipe: Recipe, output: Path, device: str = "cpu", bfloat16: bool = False) -> None:
         self._recipe, self._output, self._bfloat16 = recipe, output, bfloat16
         self._device = torch.device(device)
+        self._cuda = self._device.type == "cuda"
         self._state_path = output.with_suffix(".state")
         dataset = Dataset(recipe.data)
         self._identity = f"{recipe.model_dump_json()} on {len(dataset)} samples"
@@ -54,16 +57,10 @@ class Trainer:
         network = checkpoint.load(recipe.start_from) if recipe.start_from else Network(NetworkConfig())
         network = network.with_skills(dataset.skills)
         self.network = network.to(self._device).train()
-        self._batches = Batches(dataset, network.config, recipe.batch)
-        self._memory = network.blank_memory(LANES)
-        groups = [
-            {
-                "params": [p for p in network.parameters() if (p.ndim > 1) == decay],
-                "weight_decay": WEIGHT_DECAY * decay,
-            }
-            for decay in (True, False)
-        ]
-        self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+        self._lanes = Lanes(dataset, network.config, recipe.batch, recipe.seed)
+        self._memory = network.blank_memory(self._lanes.count)
+        self._rate, self._noise = (torch.zeros((), device=self._device) for _ in range(2))
+        self._optimiser = Optimiser(network, self._rate)
         self.step = 0
         if self._state_path.exists():
             self._restore()
@@ -72,37 +69,47 @@ class Trainer:
 
     def run(self) -> Iterator[dict[str, float]]:
         """Yields each step's losses."""
-        recipe, device = self._recipe, self._device
-        weights = torch.tensor(losses.WEIGHTS, device=device)
+        recipe, saved = self._recipe, time.monotonic()
+        learn = Replayed(self._learn, self._device) if self._cuda else self._learn
+        rows = self._rows(self.step)
         while self.step < recipe.steps:
             progress = self.step / recipe.steps
-            rng = np.random.default_rng([recipe.seed, self.step])
-            batch = self._batches.draw(rng, noise_ratio(progress) * recipe.anneal).to(device)
-            with torch.autocast(device.type, torch.bfloat16, enabled=self._bfloat16):
-                parts, memory = losses.losses(self.network, batch, self._memory[batch.lanes])
-            if not parts.isfinite().all():
-                raise GemError(f"the loss is not finite at step {self.step}; try a lower learning rate")
-            self._memory[batch.lanes] = memory
-            self._optimiser.zero_grad()
-            torch.autograd.backward(parts @ weights)
-            torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
             warm = min((self.step + 1) / (WARM_UP * recipe.steps), 1.0)
-            for group in self._optimiser.param_groups:
-                group["lr"] = (
-                    recipe.learning_rate * warm * min(1.0, math.sin(math.pi * (1 - progress) / 2) * 1.2)
-                )
-            self._optimiser.step()
+            self._rate.fill_(recipe.learning_rate * min(warm, (1 - progress) / COOL_DOWN))
+            self._noise.fill_(noise_ratio(progress) * recipe.anneal)
+            torch.manual_seed(recipe.seed << 32 | self.step)
+            result = learn(rows)
+            rows = self._rows(self.step + 1)  # While a GPU works.
+            parts = result.tolist()
+            if not math.isfinite(sum(parts)):
+                raise GemError(f"the loss is not finite at step {self.step}; try a lower learning rate")
             self.step += 1
-            if self.step % SAVE_EVERY == 0 or self.step == recipe.steps:
+            if time.monotonic() - saved > SAVE_EVERY or self.step == recipe.steps:
                 self.save()
-            yield dict(zip(losses.NAMES, parts.tolist(), strict=True))
+                saved = time.monotonic()
+            yield dict(zip(losses.NAMES, parts, strict=True))
+
+    def _rows(self, step: int) -> Rows:
+        rows = self._lanes.rows(step)
+        return {name: row.pin_memory() for name, row in rows.items()} if self._cuda else rows
+
+    def _learn(self, rows: Rows) -> Tensor:
+        batch = make_batch(rows, self.network.config.preprocessing, self._noise)
+        precision = torch.autocast(self._device.type, torch.bfloat16, self._bfloat16, cache_enabled=False)
+        with precision:
+            parts, memory = losses.losses(self.network, batch, self._memory[rows["lanes"]])
+        self._memory.index_copy_(0, rows["lanes"], memory)
+        self.network.zero_grad()
+        torch.autograd.backward([part * weight for part, weight in zip(parts, losses.WEIGHTS, strict=True)])
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
+        with precision:
+            self._optimiser.step()
+        return parts.detach()
 
     def save(self) -> None:
         """Write the training state, then the checkpoint so far."""
         tensors = {f"network.{name}": value for name, value in self.network.state_dict().items()}
-        for index, moments in self._optimiser.state_dict()["state"].items():
-            tensors |= {f"optimiser.{index}.{name}": value for name, value in moments.items()}
-        tensors |= {"memory": self._memory, "cursors": torch.from_numpy(self._batches.cursors)}
+        tensors |= self._optimiser.tensors() | {"memory": self._memory}
         notes = {"recipe": self._identity, "step": str(self.step)}
         metadata = {"format": FORMAT, "version": str(VERSION), **notes}
         write_atomically(self._state_path, safetensors.torch.save(tensors, metadata))
@@ -116,12 +123,6 @@ class Trainer:
             )
         tensors = safetensors.torch.load(self._state_path.read_bytes())
         self.network.load_state_dict({name: tensors[f"network.{name}"] for name in self.network.state_dict()})
-        state = self._optimiser.state_dict()
-        for key, value in tensors.items():
-            if key.startswith("optimiser."):
-                _, index, name = key.split(".")
-                state["state"].setdefault(int(index), {})[name] = value
-        self._optimiser.load_state_dict(state)
+        self._optimiser.restore(tensors)
         self._memory = tensors["memory"].to(self._device)
-        self._batches.cursors = tensors["cursors"].numpy()
         self.step = int(metadata["step"])

@@ -9,11 +9,14 @@ from gem_core.cell import Camera, Cell, Placement
 from gem_core.geometry import transform
 from gem_core.reach import Reach
 from gem_core.values import Array
-from gem_sim.containers import span
+from gem_sim.containers import SECTIONS, container_for, peg_and_socket, span
 from gem_sim.items import Item
 from gem_sim.scenario import Placed
 from gem_sim.solids import settle
-from gem_sim.supply import draw_item, draw_items
+from gem_sim.supply import draw_item
+
+ELONGATED = {name: SECTIONS[name] for name in ("oblong", "oval")}  # The hardest to line up.
+PEGS = 0.07  # Insert begins with a pick of one.
 
 
 def _moved(camera: Camera, matrix: Array) -> Camera:
@@ -44,7 +47,11 @@ def vary_cell(cell: Cell, rng: np.random.Generator) -> Cell:
         "finger": tuple(np.array(gripper.finger) * rng.uniform((0.8, 0.7, 1), (1.25, 1.4, 1.4))),
         "palm": tuple(np.array(gripper.palm) * rng.uniform((0.8, 0.6, 1), (1.1, 1, 1))),
     }
-    pace = {"acceleration": rng.uniform(1, 4), "turn_speed": rng.uniform(1, 2.4)}
+    pace = {
+        "acceleration": rng.uniform(1.5, 4),
+        "turn_speed": rng.uniform(1.5, 2.4),
+        "max_turn": rng.uniform(1.7, 2.75),
+    }
     parts = {"gripper": gripper.model_copy(update=changes), "control": cell.control.model_copy(update=pace)}
     return cell.model_copy(update={"cameras": cameras, **parts})
 
@@ -54,6 +61,8 @@ def _vary_item(rng: np.random.Generator, objects: str, cell: Cell) -> Item:
     item = draw_item(rng, objects, cell, int(rng.integers(1 << 30)))[0]
     if item.skin:
         return item
+    if rng.random() < PEGS:
+        return peg_and_socket(rng, SECTIONS)[0]
     change = np.diag(rng.uniform(0.8, 1.2, 3)) if rng.random() < 0.3 else np.eye(3)
     if rng.random() < 0.2:
         change = change @ Rotation.from_quat(rng.normal(size=4)).as_matrix()
@@ -75,7 +84,11 @@ def scatter(cell: Cell, objects: str, rng: np.random.Generator) -> list[Placed]:
 
 def scatter_pair(cell: Cell, skill: str, objects: str, rng: np.random.Generator) -> list[Placed]:
     """An item and its container, side by side within reach."""
-    pair = draw_items(rng, skill, objects, cell, int(rng.integers(1 << 30)))[0]
+    if skill == "insert":
+        pair = peg_and_socket(rng, ELONGATED if rng.random() < 0.4 else SECTIONS)
+    else:
+        item = _vary_item(rng, objects, cell)
+        pair = item, container_for(item, rng, varied=rng.random() < 0.4)
     apart = sum(span(np.concatenate(item.solids))[1] for item in pair) / 2 + 0.03
     lanes, side = rng.uniform(-0.32, 0.32, 2) * cell.belt.width, rng.choice([-1, 1])
     start, end = Reach(cell).span(lanes.max() + 0.04)

@@ -20,5 +20,5 @@ float64 commanded_opening
 bool gripping
 # They have stalled on something.
 bool holding
-# In the second half of Put and Insert, how far the item in hand reaches below the tool. Otherwise 0.
+# In the second half of Put, Rotate and Insert, how far the item in hand reaches below the tool. Otherwise 0.
 float64 hang

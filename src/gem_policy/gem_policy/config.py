@@ -16,11 +16,10 @@ class Preprocessing(Section):
 
     raised: float = 0.006  # Points above this are all candidates; lower ones are thinned.
     belt_stride: Count = 48
-    scene_points: Count = 512
+    points: Count = 512  # In each view.
     scene_scale: float = Field(default=0.5, gt=0)
-    crop_points: Count = 256
     crop_scale: float = Field(default=0.08, gt=0)
-    crop_radius: float = Field(default=0.14, gt=0)
+    crop_radius: float = Field(default=0.18, gt=0)
     memory_period: float = 0.2  # Seconds between memory updates, in training and on the robot alike.
 
 
@@ -38,10 +37,10 @@ class NetworkConfig(Section):
 
     skills: tuple[str, ...] = ("pick",)
     stages: tuple[Stage, Stage, Stage, Stage] = (
-        Stage(width=32, pool=1, patch=16),
         Stage(width=64, pool=4, patch=32),
-        Stage(width=96, pool=2, patch=32),
-        Stage(width=96, pool=1, patch=32),
+        Stage(width=128, pool=2, patch=64),
+        Stage(width=128, pool=1, patch=64),
+        Stage(width=128, pool=1, patch=64),
     )
     head_width: Count = 32
     memory_tokens: Count = 4
@@ -63,10 +62,11 @@ class NetworkConfig(Section):
 
     @model_validator(mode="after")
     def _divisible(self) -> Self:
-        for points in (self.preprocessing.scene_points, self.preprocessing.crop_points):
-            tokens = points
-            for stage in self.stages:
-                if tokens % (stage.pool * stage.patch) or stage.width % self.head_width:
-                    raise ValueError("every stage needs whole patches and whole attention heads")
-                tokens //= stage.pool
+        tokens = self.preprocessing.points
+        if tokens & (tokens - 1):
+            raise ValueError("the number of points must be a power of two")
+        for stage in self.stages:
+            if tokens % (stage.pool * stage.patch) or stage.width % self.head_width:
+                raise ValueError("every stage needs whole patches and whole attention heads")
+            tokens //= stage.pool
         return self

@@ -7,7 +7,7 @@ from gem_policy.config import NetworkConfig, Stage
 from gem_policy.layers import Block, mlp
 from gem_policy.views import FEATURES
 
-MASK_WIDTH = 16
+MASK_WIDTH = 32
 
 
 class PointStage(nn.Module):
@@ -24,7 +24,7 @@ class PointStage(nn.Module):
         """(B, N, C) tokens at (B, N, 3) positions, to N / pool of each."""
         if self.pool > 1:
             groups = tokens.unflatten(1, (-1, self.pool))
-            tokens = torch.cat([groups.max(2).values, groups.mean(2)], -1)
+            tokens = torch.cat([groups.max(2).values, groups.sum(2) / self.pool], -1)
             positions = positions.unflatten(1, (-1, self.pool)).mean(2)
         patches = positions.reshape(-1, self.patch, 3)
         local = 4 * (patches - patches.mean(1, keepdim=True))
@@ -42,23 +42,22 @@ class Encoder(nn.Module):
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
         widths = [stage.width for stage in config.stages]
-        self.embed = nn.Sequential(nn.Linear(FEATURES, 2 * widths[0]), nn.ReLU())
+        self.embed = mlp(FEATURES, widths[0], widths[0])
         self.stages = nn.ModuleList(
             PointStage(inputs, stage, config.head_width)
-            for inputs, stage in zip([2 * widths[0], *widths], config.stages, strict=False)
+            for inputs, stage in zip([widths[0], *widths], config.stages, strict=False)
         )
         self.norm = nn.LayerNorm(config.width)
         # The mask head is an MLP over each point's own token and the coarse token that it went into.
         self.mask_fine = nn.Linear(widths[0], MASK_WIDTH)
         self.mask_coarse = nn.Linear(config.width, MASK_WIDTH, bias=False)
-        self.mask = nn.Sequential(nn.ReLU(), mlp(MASK_WIDTH, MASK_WIDTH, 1))
+        self.mask = nn.Sequential(nn.ReLU(), nn.Linear(MASK_WIDTH, 1))
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        tokens, positions = self.embed(features), features[..., :3]
-        levels = []
+        points = self.embed(features)
+        tokens, positions = points, features[..., :3]
         for stage in self.stages:
             tokens, positions = stage(tokens, positions)
-            levels.append(tokens)
         tokens = self.norm(tokens.float())
-        fine = self.mask_fine(levels[0]).unflatten(1, (tokens.shape[1], -1))
+        fine = self.mask_fine(points).unflatten(1, (tokens.shape[1], -1))
         return tokens, self.mask(fine + self.mask_coarse(tokens)[:, :, None]).flatten(1)

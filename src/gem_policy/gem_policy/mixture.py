@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from gem_policy.views import ACTION
+from gem_policy.state import ACTION
 
 MIN_SIGMA = 0.03  # In action units: 0.6 mm sideways, 0.9 degrees of yaw.
 

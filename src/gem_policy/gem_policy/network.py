@@ -9,7 +9,7 @@ from gem_policy.encoder import Encoder
 from gem_policy.layers import Block, mlp
 from gem_policy.memory import Memory
 from gem_policy.mixture import Mixture, MixtureHead
-from gem_policy.views import STATE
+from gem_policy.state import STATE
 
 
 class Network(nn.Module):
@@ -47,7 +47,7 @@ class Network(nn.Module):
     def context(self, tokens: Tensor, state: Tensor, skill: Tensor) -> Tensor:
         """Point tokens (B, l_p, c), after one token that sums up the crop, the tool's state and the skill."""
         summary = self.summary(torch.cat([tokens.max(1).values, tokens.mean(1)], -1))
-        lead = self.norm(summary + 2 * self.state(state) + 0.1 * self.skills(skill))
+        lead = self.norm(summary + 2 * self.state(state) + 0.3 * self.skills(skill))
         return torch.cat([lead[:, None], tokens], 1)
 
     def decode(self, context: Tensor, memory: Tensor) -> tuple[Mixture, Tensor]:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from gem_msgs import msg
 
+from gem_core.errors import GemError
+from gem_core.values import Phase
 from gem_policy import checkpoint
 from gem_policy.stage import Policy, warm_up
 from gem_ros import convert, topics
@@ -22,8 +24,25 @@ class PolicyNode(CellNode):
         self._task = Latest(self, topics.TASK, convert.to_task)
         self._tracks = Latest(self, topics.TRACKS, convert.to_tracks)
         topics.CLOUD.subscribe(self, self._on_cloud)
+        topics.GOAL.subscribe(self, self._on_goal)
+
+    def _on_goal(self, message: msg.Orientation) -> None:
+        try:
+            self._stage.compass.goal = convert.to_orientation(message)
+        except GemError as error:
+            self._stage.compass.goal = None  # Turning objects to the goal before this one would be wrong.
+            self.get_logger().error(str(error))
 
     def _on_cloud(self, message: msg.Cloud) -> None:
+        if (
+            (task := self._task.value)
+            and task.skill == "rotate"
+            and task.phase == Phase.INTERACT
+            and not self._stage.compass.goal
+        ):
+            self.get_logger().warning(
+                f"Rotate has no goal; publish one on {topics.GOAL.name}", throttle_duration_sec=10
+            )
         mask, chunk = self._stage.infer(convert.to_cloud(message), self._task.value, self._tracks.value)
         if chunk:
             self._actions.publish(convert.from_chunk(chunk))

@@ -1,33 +1,26 @@
-"""Clouds to network inputs. Training and inference share every step.
+"""Clouds to network inputs, a batch at a time and on any device. Training and inference share every step.
 
-A view is centred on the target (or, for the scene, on the tool) and turned to the tool's yaw, so the network
-needs to learn each grasp for one heading only.
+A view is either the whole scene about the tool, or a crop about the target.
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
+import torch
+from torch import Tensor
 
-from gem_core.geometry import turn
-from gem_core.values import Array, Cloud, Task
+from gem_core.values import Array
 from gem_policy.config import Preprocessing
+from gem_policy.state import ANCHOR, HANG, OPENING, TOOL, Moments, soft
 
-FEATURES = 20
+FEATURES = 47
 COLOR = slice(3, 6)
-STATE = 10
-ACTION = 7
-ACTION_UNITS = np.array([0.02, 0.02, 0.05, 0.3, 0.3, 0.5, 0.03])  # x, y, z, roll, pitch, yaw, opening
-BELT_SHARE = 8  # One point in this many is belt, where there are enough.
-
-
-@dataclass(frozen=True)
-class View:
-    """`features` (N, FEATURES) of the cloud's points at `indices` (N,), with neighbours together."""
-
-    indices: Array
-    features: Array
+LEAF = 4
+BELT_WEIGHT = 0.3
+FIXED_WEIGHT = 0.15  # In a crop. A fixed camera's calibration error is several times the wrist camera's.
+FOCUS = 0.06  # A crop's points are half as likely to be taken this far from the anchor.
+NEIGHBOURHOOD = 0.18  # In a view's units.
+WAVELENGTHS = (0.025, 0.07)
 
 
 def thin(points: Array, settings: Preprocessing) -> Array:
@@ -37,133 +30,100 @@ def thin(points: Array, settings: Preprocessing) -> Array:
     return np.flatnonzero(keep)
 
 
-def make_view(
-    cloud: Cloud, anchor: Array | None, settings: Preprocessing, seed: int, mirror: tuple[int, int] = (1, 1)
-) -> View:
-    """The crop about `anchor` of a thinned, non-empty cloud, or with no anchor the scene.
+def make_views(
+    points: Tensor, colors: Tensor, luck: Tensor, moments: Moments, whole: Tensor, settings: Preprocessing
+) -> tuple[Tensor, Tensor]:
+    """The chosen indices (B, n), with neighbours together, and their features (B, n, FEATURES).
 
-    `mirror` holds the signs of the view's x and y.
+    `points` (B, N, 3) and byte `colors` (B, N, 4) are thinned clouds. `luck` (B, N) is uniform on (0, 1)
+    and decides the sampling; it is 0 where a cloud is padded. `whole` (B,) marks the scenes.
     """
-    if anchor is None:
-        centre, radius, count, scale = (
-            cloud.tool_pose[:3],
-            math.inf,
-            settings.scene_points,
-            settings.scene_scale,
-        )
-    else:
-        centre, radius, count, scale = anchor, settings.crop_radius, settings.crop_points, settings.crop_scale
-    indices = _choose(cloud.points, centre, radius, settings.raised, count, seed)
-    scales = (scale, settings.crop_scale)
-    features = _features(
-        cloud.points[indices], cloud.colors[indices], centre, cloud.tool_pose, cloud.opening, scales, mirror
+    whole = whole[:, None]
+    centre = torch.where(whole, moments.facts[:, TOOL][:, :3], moments.facts[:, ANCHOR])[:, None]
+    chosen = _choose(points, centre, colors[..., 3] / 255, luck, whole, settings)
+    chosen = chosen.gather(1, _tree_order(_take(points, chosen)))
+    points = _take(points, chosen)
+
+    local = moments.from_tool(points)
+    centred = (local - moments.from_tool(centre)) / settings.crop_scale
+    level = torch.where(whole, settings.crop_scale / settings.scene_scale, 1.0)
+    positions = torch.cat([centred[..., :2] * level[..., None], centred[..., 2:]], -1)
+    (x, y, _), (across, travel, above), height = positions.unbind(-1), local.unbind(-1), points[..., 2]
+    sharp = (
+        *(4 * x * y, 2 * (x * x - y * y), across / 0.015, travel / 0.02, above / 0.02),
+        *((travel.abs() - moments.facts[:, OPENING, None] / 2) / 0.01, across.abs() / 0.015 - 1),
+        *((above + moments.facts[:, HANG, None]) / 0.012, 6 * positions[..., 2], height / 0.01 - 1),
+        *(height / 0.1, level.expand_as(x)),
     )
-    order = _tree_order(features[:, :3] * np.array((scale, scale, settings.crop_scale), np.float32))
-    return View(indices[order], features[order])
-
-
-def make_state(cloud: Cloud, anchor: Array, task: Task, mirror: tuple[int, int] = (1, 1)) -> Array:
-    """(STATE,): the tool relative to the anchor, and the gripper. Nothing in it belongs to one arm."""
-    tool = cloud.tool_pose
-    x, y = turn(tool[:2] - anchor[:2], -tool[5]) * mirror / 0.05
-    heights = (tool[2] - anchor[2]) / 0.05, tool[2] / 0.1
-    tilt = tool[3] * mirror[1], tool[4] * mirror[0]
-    fingers = cloud.opening / 0.04, task.commanded_opening / 0.04, task.gripping, task.holding
-    return np.array((x, y, *heights, *tilt, *fingers), np.float32)
-
-
-def encode_actions(poses: Array, openings: Array, tool: Array, mirror: tuple[int, int] = (1, 1)) -> Array:
-    """Tool poses (..., 6) and openings (...) as network targets (..., ACTION).
-
-    Targets are measured from the tool, so the network's error shrinks as the tool closes in.
-    """
-    actions = np.concatenate([poses - tool * (1, 1, 1, 0, 0, 1), openings[..., None]], axis=-1)
-    actions[..., :2] = turn(actions[..., :2], -tool[5])
-    x, y = mirror
-    encoded: Array = actions * (x, y, 1, y, x, x * y, 1) / ACTION_UNITS
-    return encoded
-
-
-def decode_actions(encoded: Array, tool: Array) -> tuple[Array, Array]:
-    """The inverse of `encode_actions`."""
-    actions = encoded * ACTION_UNITS
-    actions[..., :2] = turn(actions[..., :2], tool[5])
-    return actions[..., :6] + tool * (1, 1, 1, 0, 0, 1), actions[..., 6]
-
-
-@njit(cache=True, nogil=True)
-def _choose(points: Array, centre: Array, radius: float, raised: float, count: int, seed: int) -> Array:
-    """`count` indices at random, raised points first. Too few are repeated."""
-    distances = (points[:, 0] - centre[0]) ** 2 + (points[:, 1] - centre[1]) ** 2
-    inside = distances <= max(radius**2, distances.min())
-    high, low = (
-        np.flatnonzero(inside & (points[:, 2] > raised)),
-        np.flatnonzero(inside & (points[:, 2] <= raised)),
+    phases = torch.cat([local[..., :2] * (2 * math.pi / length) for length in WAVELENGTHS], -1)
+    features = (
+        *(positions, _take(colors, chosen) / 255, soft(torch.stack(sharp, -1)), 2 * soft(local / 0.08)),
+        *(phases.sin(), phases.cos(), _surface(positions)),
     )
-    from_high = min(len(high), count - min(len(low), count // BELT_SHARE))
-    from_low = min(len(low), count - from_high)
-    state = seed & 0x7FFFFFFF
-    for pool, wanted in ((high, from_high), (low, from_low)):
-        for place in range(wanted):
-            state = (state * 1103515245 + 12345) & 0x7FFFFFFF
-            other = place + ((state * (len(pool) - place)) >> 31)
-            pool[place], pool[other] = pool[other], pool[place]
-    chosen = np.concatenate((high[:from_high], low[:from_low]))
-    return chosen[np.arange(count) % len(chosen)]
+    return chosen, torch.cat(features, -1)
 
 
-@njit(cache=True, nogil=True)
-def _soft(value: float) -> float:
-    return value / math.sqrt(1 + value * value)
+def _take(rows: Tensor, indices: Tensor) -> Tensor:
+    return rows.gather(1, indices[..., None].expand(-1, -1, rows.shape[-1]))
 
 
-@njit(cache=True, nogil=True)
-def _features(
-    points: Array,
-    colors: Array,
-    centre: Array,
-    tool: Array,
-    opening: float,
-    scales: tuple[float, float],
-    mirror: tuple[int, int],
-) -> Array:
-    cos, sin = math.cos(tool[5]), math.sin(tool[5])
-    features = np.empty((len(points), FEATURES), np.float32)
-    for index in range(len(points)):
-        px, py, height = points[index]
-        x = mirror[0] * (cos * (px - centre[0]) + sin * (py - centre[1])) / scales[0]
-        y = mirror[1] * (cos * (py - centre[1]) - sin * (px - centre[0])) / scales[0]
-        tx = mirror[0] * (cos * (px - tool[0]) + sin * (py - tool[1]))
-        ty = mirror[1] * (cos * (py - tool[1]) - sin * (px - tool[0]))
-        tz = height - tool[2]
-        row = features[index]
-        row[0], row[1], row[2] = x, y, (height - centre[2]) / scales[1]
-        for channel in range(4):
-            row[3 + channel] = colors[index, channel] / 255
-        row[7], row[8] = _soft(4 * x * y), _soft(2 * (x * x - y * y))
-        row[9], row[10], row[11] = _soft(tx / 0.015), _soft(ty / 0.02), _soft(tz / 0.02)
-        row[12], row[13], row[14] = 2 * _soft(tx / 0.08), 2 * _soft(ty / 0.08), 2 * _soft(tz / 0.1)
-        row[15], row[16] = _soft((abs(ty) - opening / 2) / 0.01), _soft(abs(tx) / 0.015 - 1)
-        row[17], row[18] = height / 0.1, _soft(height / 0.01 - 1)
-        row[19] = scales[0] != scales[1]
-    return features
+def _choose(
+    points: Tensor, centre: Tensor, wrist: Tensor, luck: Tensor, whole: Tensor, settings: Preprocessing
+) -> Tensor:
+    """A weighted sample with no replacement. Too few points are repeated."""
+    x, y, z = (points - centre).square().unbind(-1)
+    focus = (FIXED_WEIGHT + (1 - FIXED_WEIGHT) * wrist) / (1 + (x + y + z) / FOCUS**2)
+    weights = torch.where(whole, 1.0, focus) * torch.where(points[..., 2] > settings.raised, 1.0, BELT_WEIGHT)
+    keys = torch.where(whole | (x + y < settings.crop_radius**2), weights / -luck.log(), luck - 1)
+    keys, order = keys.topk(min(settings.points, keys.shape[1]))
+    usable = (keys > 0).sum(1, keepdim=True).clamp(min=1)
+    return order.gather(1, torch.arange(settings.points, device=order.device) % usable)
 
 
-@njit(cache=True, nogil=True)
-def _tree_order(positions: Array) -> Array:
-    """Serialise points by a balanced k-d tree: every aligned run of 4, 8, 16 and so on is a compact group."""
-    order = np.arange(len(positions))
-    size = len(positions)
-    while size > 4:
-        for start in range(0, len(positions), size):
-            group = order[start : start + size]
-            widest, extent = 0, -1.0
-            for axis in range(3):
-                low = high = positions[group[0], axis]
-                for index in group:
-                    low, high = min(low, positions[index, axis]), max(high, positions[index, axis])
-                if high - low > extent:
-                    widest, extent = axis, high - low
-            order[start : start + size] = group[np.argpartition(positions[:, widest][group], size // 2)]
+def _tree_order(points: Tensor) -> Tensor:
+    """Serialise by a balanced k-d tree: every aligned run of 4, 8, 16 and so on is a compact group."""
+    batch, size, _ = points.shape
+    places = torch.arange(size, dtype=points.dtype, device=points.device).expand(batch, 1, size)
+    rows = torch.cat([points.transpose(1, 2), places], 1)
+    while size > LEAF:
+        rows = rows.view(batch, 4, -1, size)
+        extents = rows[:, :3].amax(3, keepdim=True) - rows[:, :3].amin(3, keepdim=True)
+        along = rows.gather(1, extents.max(1, keepdim=True).indices.expand(-1, -1, -1, size))
+        rows = rows.gather(3, along.argsort(3).expand_as(rows))
         size //= 2
-    return order
+    return rows[:, 3].flatten(1).long()
+
+
+def _surface(positions: Tensor) -> Tensor:
+    """(B, n, 17): the mean and the spread of the points about each leaf, which show edges and normals."""
+    scaled = positions / NEIGHBOURHOOD
+    squares = scaled.square().sum(-1, keepdim=True)
+    ones = torch.ones_like(squares)
+    # One product gives 1 - |a - b|^2 for every pair.
+    leaves = torch.cat([2 * scaled, 1 - squares, -ones], -1)[:, ::LEAF].contiguous()
+    others = torch.cat([scaled, ones, squares], -1).mT.contiguous()
+    moments = torch.cat([ones, scaled, _products(scaled)], -1)
+    together = len(scaled) if scaled.is_cuda else 2  # A processor is quickest within its cache.
+    parts = zip(leaves.split(together), others.split(together), moments.split(together), strict=True)
+    sums = torch.cat([(first @ second).relu_() @ third for first, second, third in parts])
+    count = sums[..., :1]
+    mean = sums[..., 1:4] / count
+    spread = sums[..., 4:] / count - _products(mean)
+    trace = spread[..., :3].sum(-1, keepdim=True)
+    spread = 3 * spread / (trace + 0.02)
+    shared = torch.cat([mean, spread, 3 * trace, count.rsqrt(), _headings(spread)], -1)
+    shared = shared[:, :, None].expand(-1, -1, LEAF, -1).flatten(1, 2)
+    return torch.cat([3 * (shared[..., :3] - scaled), shared[..., 3:]], -1)
+
+
+def _headings(spread: Tensor) -> Tensor:
+    """The way that a wall or an edge runs, at 2, 4 and 6 times its angle. A polygon's sides agree on one."""
+    cos, sin = spread[..., 0] - spread[..., 1], 2 * spread[..., 3]
+    strength = torch.hypot(cos, sin)[..., None]
+    angle = torch.atan2(sin, cos)[..., None]
+    multiples = torch.cat([angle, 2 * angle, 3 * angle], -1)
+    return strength * torch.cat([multiples.cos(), multiples.sin()], -1)
+
+
+def _products(vectors: Tensor) -> Tensor:
+    return torch.cat([vectors * vectors, vectors * vectors.roll(1, -1)], -1)

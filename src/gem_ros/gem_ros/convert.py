@@ -5,9 +5,10 @@ from gem_msgs import msg
 from geometry_msgs.msg import Point, Vector3
 from sensor_msgs.msg import PointCloud2, PointField
 
-from gem_core.values import ActionChunk, Array, Cloud, Mask, Phase, Status, Task, Track, Tracks
+from gem_core.errors import GemError
+from gem_core.values import ActionChunk, Array, Cloud, Mask, Orientation, Phase, Status, Task, Track, Tracks
 from gem_ros.images import packed
-from gem_ros.stamps import header, seconds
+from gem_ros.stamps import FRAME, header, seconds
 
 _FIELDS = ("x", "y", "z", "rgb")
 _SWAP_RED_BLUE = [2, 1, 0, 3]  # A packed rgb field has blue in its lowest byte.
@@ -60,6 +61,39 @@ def from_mask(mask: Mask) -> msg.Mask:
 
 def to_mask(message: msg.Mask) -> Mask:
     return Mask(seconds(message.points.header), _to_rows(message.points), message.tool_pose)
+
+
+def from_orientation(goal: Orientation) -> msg.Orientation:
+    cloud = _from_rows(0.0, goal.points.astype(np.float32))
+    return msg.Orientation(cloud=cloud, capture=goal.capture, angle=float(goal.angle))
+
+
+def to_orientation(message: msg.Orientation) -> Orientation:
+    """The cloud is a user's, so it may have any layout, further fields and points that are not numbers."""
+    cloud, points = message.cloud, np.zeros((0, 3))
+    if cloud.width * cloud.height:
+        if cloud.header.frame_id not in ("", FRAME):
+            raise GemError(f"goal: the cloud is in the frame {cloud.header.frame_id!r}, not in {FRAME!r}")
+        kinds = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}
+        fields = {field.name: field for field in cloud.fields}
+        try:
+            columns = [
+                np.ndarray(
+                    (cloud.height, cloud.width),
+                    "<>"[cloud.is_bigendian] + kinds[fields[name].datatype],
+                    cloud.data,
+                    fields[name].offset,
+                    (cloud.row_step, cloud.point_step),
+                )
+                for name in "xyz"
+            ]
+        except (KeyError, ValueError, TypeError) as error:
+            raise GemError(
+                "goal: the cloud needs float fields x, y and z, and data for every point"
+            ) from error
+        points = np.stack(columns, -1).reshape(-1, 3).astype(float)
+        points = points[np.isfinite(points).all(axis=1)]
+    return Orientation(points, message.angle, message.capture)
 
 
 def from_tracks(tracks: Tracks) -> msg.Tracks:

@@ -3,6 +3,8 @@
 from builtin_interfaces.msg import Time
 from std_msgs.msg import Header
 
+FRAME = "belt"
+
 
 def to_time(stamp: float) -> Time:
     """Seconds as a message."""
@@ -10,7 +12,7 @@ def to_time(stamp: float) -> Time:
     return Time(sec=seconds, nanosec=nanoseconds)
 
 
-def header(stamp: float, frame: str = "belt") -> Header:
+def header(stamp: float, frame: str = FRAME) -> Header:
     """A header, by default in the belt frame."""
     return Header(stamp=to_time(stamp), frame_id=frame)
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from gem_control.stage import Control
 from gem_core.cell import Cell
-from gem_core.values import ActionChunk, Cloud, Command, Frame, Joints, Mask, Tracks
+from gem_core.errors import GemError
+from gem_core.values import ActionChunk, Cloud, Command, Frame, Joints, Mask, Orientation, Tracks
 from gem_perception.stage import Perception
 from gem_policy.network import Network
 from gem_policy.stage import Policy
@@ -24,7 +25,7 @@ class Percept:
 class Stack:
     """The four stages, wired as the ROS graph wires them.
 
-    Call `control.start(skill)`, then `step` every control period. A percept reaches the controller `delay`
+    Call `start`, then `step` every control period. A percept reaches the controller `delay`
     seconds after its exposure, which stands for transport and compute time when the clock is simulated.
     """
 
@@ -38,6 +39,13 @@ class Stack:
         self.percept: Percept | None = None
         self._delay = delay
         self._pending: list[Percept] = []
+
+    def start(self, skill: str, goal: Orientation | None = None) -> None:
+        """Take objects until `control.stop()`. Rotate needs a goal."""
+        if skill == "rotate" and not goal:
+            raise GemError("Rotate needs a goal: an Orientation with a cloud, an angle or a capture")
+        self.policy.compass.goal = goal
+        self.control.start(skill)
 
     def step(self, joints: Joints, frames: list[Frame]) -> Command | None:
         """Take the joint state, whose stamp is the time, and any new frames."""

@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from gem_core.values import Array
 from gem_sim.items import Cavity, Item, random_look
-from gem_sim.solids import Shape, cylinder, volume_and_centre, wall
+from gem_sim.solids import Shape, at, box, cylinder, volume_and_centre, wall
 
 SPARE_OPENING = (0.02, 0.1)
 PEG_WIDTH = (0.02, 0.05)
@@ -51,15 +51,31 @@ def span(vertices: Array) -> tuple[Array, float]:
     return outline[list(ends)].mean(axis=0), float(distances.max())
 
 
-def container_for(item: Item, rng: np.random.Generator) -> Item:
-    """A square, hexagonal or round container whose opening is 20 to 100 mm wider than the item is long."""
+def container_for(item: Item, rng: np.random.Generator, varied: bool = False) -> Item:
+    """A square, hexagonal or round container whose opening is 20 to 100 mm wider than the item is long.
+
+    A `varied` one, for training, may also slope like a bowl, and have a thick floor or a handle.
+    """
     opening = span(np.concatenate(item.solids))[1] + rng.uniform(*SPARE_OPENING)
     sides, thickness = int(rng.choice([4, 6, 16])), rng.uniform(0.004, 0.007)
     top, height = opening / np.cos(np.pi / sides) + 2 * thickness, rng.uniform(0.04, 0.1)
-    bottom = top * min(rng.uniform(0.8, 1.15), 1)
-    solids = [cylinder(bottom, 0.004, sides), *wall(bottom, top, height, thickness, sides)]
-    cavity = Cavity(cylinder(top - 2 * thickness, 0, sides)[:sides, :2], 0.004, height, 0)
+    bottom, floor, extras = top * min(rng.uniform(0.8, 1.15), 1), 0.004, []
+    if varied:
+        bottom, floor = max(top * rng.uniform(0.5, 1), top - 1.3 * height), rng.uniform(0.003, 0.009)
+        out, lug = rng.uniform(0.015, 0.04), height * rng.uniform(0.1, 0.6) * bottom / top
+        extras = [at(box(out, 0.012, lug), (top + out) / 2 - 0.002, 0, height - lug)] * (rng.random() < 0.4)
+    solids = [cylinder(bottom, floor, sides), *wall(bottom, top, height, thickness, sides), *extras]
+    outline, taper = cylinder(top - 2 * thickness, 0, sides)[:sides, :2], (top - bottom) / 2
+    cavity = Cavity(outline, floor, height, 0, taper * np.cos(np.pi / sides))
     return Item("container", solids, rng.uniform(0.1, 0.5), random_look(rng), cavity=cavity)
+
+
+def fits(item: Item, container: Item) -> bool:
+    """Whether the opening is 20 to 100 mm wider than the item is long."""
+    assert container.cavity
+    return (
+        SPARE_OPENING[0] <= container.cavity.width - span(np.concatenate(item.solids))[1] <= SPARE_OPENING[1]
+    )
 
 
 def _grown(corners: Array, distance: float) -> Array:

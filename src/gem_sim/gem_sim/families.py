@@ -273,3 +273,35 @@ def cluster(u: Draw) -> Shape:
             at(lump, side * length * u(0.2, 0.45), width * u(-0.3, 0.3), height * u(0, 0.5), u(0, 3))
         )
     return parts
+
+
+@family
+def branches(u: Draw) -> Shape:
+    """Flat limbs that each start somewhere along an earlier one."""
+    height, ends, limbs = u(12, 35), [np.zeros(2)], []
+    for _ in range(int(u(2, 6))):
+        start, length, yaw = ends[int(u(0, len(ends)) * u(0, 1))], u(30, 80), u(0, 2 * np.pi)
+        ends.append(start + length * np.array([np.cos(yaw), np.sin(yaw)]))
+        x, y = (start + ends[-1]) / 2
+        limbs.append(at(box(length + 8, u(11, 28), max(height * u(0.7, 1), 12)), x, y, 0, yaw))
+    return limbs
+
+
+@family
+def coil(u: Draw) -> Shape:
+    """A rod that bends anyhow."""
+    count, curl, wobble = int(u(3, 8)), u(0, 0.95), u(0, 0.9)
+    headings = np.cumsum([curl + wobble * u(-1, 1) for _ in range(count)])
+    path = np.cumsum(u(22, 42) * np.column_stack([np.cos(headings), np.sin(headings)]), axis=0)
+    return tube(np.vstack([(0, 0), path]), np.full(count + 1, u(14, 28)))
+
+
+@family
+def frame(u: Draw) -> Shape:
+    """A loop of any outline, with or without a tab."""
+    diameter, height, thickness = u(55, 135), u(13, 35), u(7, 18)
+    loop = wall(diameter, diameter, height, thickness, int(u(4, 11)))
+    length = u(25, 80)
+    tabs = [at(box(length, u(12, 30), height), (diameter + length) / 2 - thickness / 2)] * (u(0, 1) < 0.5)
+    squash = (1, u(0.65, 1), 1)
+    return [solid * squash for solid in loop + tabs]

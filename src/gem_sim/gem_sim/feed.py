@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from gem_core.cell import Cell
-from gem_core.values import Joints
+from gem_core.values import PAIRED, Joints, Orientation
+from gem_sim.goals import goal_for
 from gem_sim.judge import JUDGES, Judge, Verdict
 from gem_sim.report import summary
 from gem_sim.scenario import Scenario, draw_episode
@@ -36,18 +37,31 @@ class Feed(ABC):
 
     def __init__(self, cell: Cell, scenario: Scenario, skill: str, seed: int, count: int) -> None:
         self._skill = skill
-        conditions = replace(draw_episode(seed, cell, scenario)[0], looks=PLAIN)
+        conditions = replace(draw_episode(seed, cell, scenario, skill)[0], looks=PLAIN)
         self.world = World(cell, scenario, conditions, standing_at(cell))
         self.verdicts: list[Verdict] = []
         self.binned = 0
         self._seed, self._end = seed, seed + count if count else math.inf
         self._judges: list[Judge] = []
         self._judged_at: dict[Judge, float] = {}
+        self._goal_of: Judge | None = None
+        self._goal: Orientation | None = None
 
     @property
     def done(self) -> bool:
         """Whether the last object has been judged and has gone."""
         return self._seed >= self._end and not self._judges
+
+    @property
+    def goal(self) -> Orientation | None:
+        """Rotate's goal for the object nearest to the tool. Each object has its own."""
+        if self._skill != "rotate" or not self._judges:
+            return self._goal
+        world, tool = self.world, self.world.pose("tool")[:2, 3]
+        nearest = min(self._judges, key=lambda judge: math.dist(world.pose(judge.body.name)[:2, 3], tool))
+        if nearest is not self._goal_of:
+            self._goal_of, self._goal = nearest, goal_for(world, nearest.body)
+        return self._goal
 
     def summary(self) -> str:
         """The result so far."""
@@ -89,7 +103,7 @@ class Stream(Feed):
         world = self.world
         if world.time < self._due:
             return None
-        spacing, view = world.scenario.spacing * (1 if self._skill == "pick" else 2), world.cell.view
+        spacing, view = world.scenario.spacing * (2 if self._skill in PAIRED else 1), world.cell.view
         self._due = world.time + spacing
         x = view.lower[0] - OUT_OF_VIEW if world.scenario.belt_speed >= 0 else view.upper[0] + OUT_OF_VIEW
         placed = draw_episode(self._seed, world.cell, world.scenario, self._skill)[1]

@@ -23,7 +23,11 @@ GOOD_COST = 2.2
 
 def sample_surface(shape: Shape, rng: np.random.Generator) -> tuple[Array, Array]:
     """Points spread over the solids' faces, and their normals."""
-    corners = np.concatenate([triangles(solid) for solid in shape])
+    return sample_triangles(np.concatenate([triangles(solid) for solid in shape]), rng)
+
+
+def sample_triangles(corners: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Points spread over (T, 3, 3) triangles, and their normals."""
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     areas = np.linalg.norm(normals, axis=1) / 2
     count = int(np.clip(areas.sum() / SPACING**2, 1200, 3200))

@@ -74,7 +74,53 @@ def goblet(u: Draw) -> Shape:
     return [foot, cylinder(12, stem), *bowl]
 
 
+def key(u: Draw) -> Shape:
+    length, bow, height = u(50, 110), u(30, 55), u(12, 18)
+    teeth = [at(box(9, u(22, 34), height), length * share, 8) for share in (0.25, 0.45)]
+    return [box(length, 13, height), at(cylinder(bow, height, 7), -length / 2), *teeth]
+
+
+def duck(u: Draw) -> Shape:
+    length, width, height, head = u(60, 95), u(40, 62), u(32, 50), u(26, 38)
+    beak = at(box(20, 14, 7), length * 0.3 + head / 2, 0, height * 0.8 + head * 0.35)
+    return [
+        ellipsoid(length, width, height, 0.75),
+        at(ellipsoid(head, head, head), length * 0.3, 0, height * 0.8),
+        beak,
+    ]
+
+
+def channel(u: Draw) -> Shape:
+    length, width, height = u(70, 160), u(35, 66), u(22, 50)
+    return [
+        box(length, width, 6),
+        *(at(box(length, 5, height), 0, side * (width - 5) / 2) for side in (-1, 1)),
+    ]
+
+
+def stapler(u: Draw) -> Shape:
+    length, width, height = u(90, 150), u(24, 38), u(35, 58)
+    arm = box(length * 0.9, width * 0.8, 14)
+    arm[:, 2] += height * (0.55 + 0.35 * arm[:, 0] / length)
+    return [box(length, width, 10), at(box(24, width, height * 0.6), 12 - length / 2), arm]
+
+
 HELD_OUT: dict[str, Family] = {
     make.__name__: make
-    for make in (star, zigzag, horseshoe, hourglass, snowman, teapot, car, stool, racket, goblet)
+    for make in (
+        star,
+        zigzag,
+        horseshoe,
+        hourglass,
+        snowman,
+        teapot,
+        car,
+        stool,
+        racket,
+        goblet,
+        key,
+        duck,
+        channel,
+        stapler,
+    )
 }

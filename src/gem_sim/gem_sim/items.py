@@ -1,12 +1,14 @@
 """Things that ride the belt."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from gem_core.values import Array
 from gem_sim.families import FAMILIES, Family
 from gem_sim.solids import Shape, settle, volume_and_centre
+from gem_sim.symmetry import Symmetry, symmetry_of
 
 LENGTH = (0.02, 0.2)
 MASS = (0.01, 0.6)
@@ -25,13 +27,29 @@ class Skin:
 class Cavity:
     """A container's hollow: the opening's anticlockwise (N, 2) `outline`, and the heights of floor and rim.
 
-    `symmetry` is the number of yaws at which its item fits, or 0 for any.
+    `symmetry` is the number of yaws at which its item fits, or 0 for any. `taper` is how much
+    nearer to the middle the wall is at the floor.
     """
 
     outline: Array
     floor: float
     rim: float
     symmetry: int
+    taper: float = 0.0
+
+    @property
+    def width(self) -> float:
+        """The diameter of the largest circle about the opening's middle."""
+        corners = self.outline - self.outline.mean(axis=0)
+        return float(np.linalg.norm(corners + np.roll(corners, 1, axis=0), axis=1).min())
+
+    def resting_height(self, vertices: Array) -> float:
+        """Where an item rests when it is lowered in the middle. Its (N, 3) vertices stand on z = 0."""
+        if not self.taper:
+            return self.floor
+        spare = self.width / 2 - np.linalg.norm(vertices[:, :2], axis=1)
+        on_wall = self.rim - spare / self.taper * (self.rim - self.floor) - vertices[:, 2]
+        return max(self.floor, float(on_wall.max()))
 
 
 @dataclass(frozen=True)
@@ -44,6 +62,11 @@ class Item:
     look: Array
     skin: Skin | None = None
     cavity: Cavity | None = None
+
+    @cached_property
+    def symmetry(self) -> Symmetry:
+        """The turns that leave it as it was."""
+        return symmetry_of(self.solids, self.skin.corners if self.skin else None)
 
 
 def random_look(rng: np.random.Generator) -> Array:

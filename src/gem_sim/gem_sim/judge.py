@@ -14,6 +14,7 @@ HOLD_TIME = 0.5
 REST_TIME = 0.3
 REST_SPEED = 0.01
 SEATED = 0.002
+ALIGNED = np.radians(5)
 FLICKER = 0.012  # The collision search can miss a firm contact for a step.
 TIME_OUT = 20.0
 ARRIVAL_TIME_OUT = 60.0  # For a belt so slow that nothing arrives.
@@ -28,7 +29,7 @@ class Verdict:
     success: bool
     failure: str | None
     seconds: float
-    left_out: tuple[str, ...] = ()  # Items that this seed drew first, and that have no grasp.
+    left_out: tuple[str, ...] = ()  # Items that this seed drew first, each with the rule that left it out.
 
     def __str__(self) -> str:
         result = f"done in {self.seconds:.1f} s" if self.success else f"MISSED ({self.failure})"
@@ -102,7 +103,9 @@ class Judge(ABC):
 
     def _end(self, failure: str | None) -> Verdict:
         seconds = 0.0 if self._arrived is None else round(self._world.time - self._arrived, 3)
-        return Verdict(self._seed, self.body.item.name, failure is None, failure, seconds, self.body.left_out)
+        return Verdict(
+            self._seed, self.body.item.name, failure is None, failure, seconds, self.body.placed.left_out
+        )
 
 
 class PickJudge(Judge):
@@ -112,6 +115,19 @@ class PickJudge(Judge):
 
     def _met(self, pinched: bool, lowest: float) -> bool:
         return pinched and lowest >= HEIGHT
+
+
+class RotateJudge(Judge):
+    """The item is on the belt, free of both fingers, and within 5 degrees of its goal on every axis."""
+
+    duration = REST_TIME
+
+    def _met(self, pinched: bool, lowest: float) -> bool:
+        if self._stage == "slip" and pinched and lowest < SEATED * 3:
+            self._stage = "placement"
+        if abs(lowest) > SEATED or self._stage == "reach" or self._world.fingers_on(self.body):
+            return False
+        return bool(np.abs(self._world.turn_left(self.body)).max() <= ALIGNED)
 
 
 class PutJudge(Judge):
@@ -145,4 +161,9 @@ class InsertJudge(PutJudge):
         return super()._met(pinched, lowest) and abs(foot - cavity.floor) < SEATED
 
 
-JUDGES: dict[str, type[Judge]] = {"pick": PickJudge, "put": PutJudge, "insert": InsertJudge}
+JUDGES: dict[str, type[Judge]] = {
+    "pick": PickJudge,
+    "put": PutJudge,
+    "rotate": RotateJudge,
+    "insert": InsertJudge,
+}

@@ -28,7 +28,7 @@ def summary(verdicts: Sequence[Verdict]) -> str:
     text += "".join(f"; {kind} {count}" for kind, count in failures.most_common())
     left_out = Counter(name for verdict in verdicts for name in verdict.left_out)
     if left_out:
-        text += "; left out, with no grasp 8 mm narrower than the stroke: "
+        text += "; left out: "
         text += ", ".join(f"{name} x{count}" for name, count in left_out.most_common())
     return text
 

@@ -1,7 +1,7 @@
 """What only the simulator knows: the scenario file, and the conditions that each seed draws."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from pathlib import Path
 from typing import Literal
@@ -12,7 +12,8 @@ from pydantic import Field
 from gem_core import config_file
 from gem_core.cell import Cell
 from gem_core.config_file import Section
-from gem_core.geometry import transform
+from gem_core.errors import ConfigError
+from gem_core.geometry import transform, wrap
 from gem_core.reach import Reach
 from gem_core.values import Array
 from gem_sim.belt import Belt, Motion
@@ -26,6 +27,7 @@ BELT_FRICTION = (0.5, 0.9)
 PAD_FRICTION = (0.8, 1.2)
 CONTAINER_DELAY = (3.0, 5.0)
 MIN_GAP = 0.3  # On a belt so slow that the container would otherwise touch the item.
+TURNS, TWIN_GAP = np.radians([30, 180]), math.radians(15)
 LANES = 0.6  # The share of the belt's width that objects start in.
 
 
@@ -35,6 +37,10 @@ class Scenario(Section):
     belt_speed: float = Field(default=0.1, ge=-1, le=1)
     motion: Motion = "linear"
     objects: str = "seen"  # Or unseen, or a folder of meshes.
+    containers: str | None = None  # For Put: a folder of meshes, in place of procedural ones.
+    angle: float | None = Field(
+        default=None, ge=-180, le=180
+    )  # For Rotate: degrees, in place of a goal cloud.
     appearance: Literal["seen", "unseen"] | None = None  # By default, seen with seen objects only.
     ideal: bool = False
     spacing: float = Field(default=6.0, ge=1)  # Seconds between the objects of a stream.
@@ -81,7 +87,8 @@ class Placed:
     x: float
     y: float
     yaw: float
-    left_out: tuple[str, ...] = ()  # Items drawn before this one that have no grasp.
+    left_out: tuple[str, ...] = ()  # Items drawn before this one, each with the rule that left it out.
+    turn: float | None = None  # For Rotate: from `yaw` to the goal.
 
 
 def draw_conditions(rng: np.random.Generator, cell: Cell, scenario: Scenario) -> Conditions:
@@ -115,8 +122,10 @@ def draw_episode(
 
     The item starts half a second upstream of the maker's stated reach.
     """
+    if scenario.angle is not None and skill != "rotate":
+        raise ConfigError(f"an angle is for Rotate, not for {skill}")
     rng, reach, speed = np.random.default_rng([Split.EVAL, seed]), Reach(cell), scenario.belt_speed
-    items, left_out = draw_items(rng.spawn(1)[0], skill, scenario.objects, cell, seed)
+    items, left_out = draw_items(rng.spawn(1)[0], skill, scenario.objects, scenario.containers, cell, seed)
     lanes, yaws = rng.uniform(-0.5, 0.5, 2) * LANES * cell.belt.width, rng.uniform(0, 2 * np.pi, 2)
     distance = math.sqrt(max(cell.arm.reach**2 - (lanes[0] - reach.base_y) ** 2, 0)) + 0.5 * abs(speed)
     behind = max(rng.uniform(*CONTAINER_DELAY) * abs(speed), MIN_GAP)
@@ -124,4 +133,20 @@ def draw_episode(
     placed = [
         Placed(item, x, y, yaw, left_out) for item, x, y, yaw in zip(items, places, lanes, yaws, strict=False)
     ]
-    return draw_conditions(rng, cell, scenario), placed
+    conditions = draw_conditions(rng, cell, scenario)
+    if skill == "rotate":
+        turn = (
+            _draw_turn(rng, items[0].symmetry.yaws)
+            if scenario.angle is None
+            else math.radians(scenario.angle)
+        )
+        placed = [replace(placed[0], turn=turn)]
+    return conditions, placed
+
+
+def _draw_turn(rng: np.random.Generator, twins: int) -> float:
+    """30 to 180 degrees either way, and at least 15 from every turn that changes nothing."""
+    while True:
+        turn = rng.uniform(*TURNS) * rng.choice([-1, 1])
+        if abs(wrap(turn, 2 * np.pi / twins)) >= TWIN_GAP:
+            return float(turn)

@@ -11,6 +11,7 @@ from gem_core.geometry import apply
 from gem_core.values import Array
 
 Shape = list[Array]
+ROCKING = 0.15  # A pose that a smaller tilt upsets is not one that things are found in.
 
 
 def box(x: float, y: float, z: float) -> Array:
@@ -83,13 +84,22 @@ def volume_and_centre(shape: Shape) -> tuple[float, Array]:
     return float(volumes.sum()), volumes @ corners.sum(axis=1) / (4 * volumes.sum())
 
 
+def _steady(vertices: Array, down: Array) -> bool:
+    """Whether every tilt by ROCKING lifts the centre of mass, which is the origin."""
+    across = np.linalg.svd(down[None])[2][1:]
+    tilted = np.cos(ROCKING) * down + np.sin(ROCKING) * lathe([(1, 0)], 12)[:, :2] @ across
+    return bool(((vertices @ tilted.T).max(axis=0) >= (vertices @ down).max()).all())
+
+
 def resting_pose(shape: Shape) -> Array:
     """The transform that rests the shape on z = 0 on its nearest stable face, centred on its mass."""
     centre = volume_and_centre(shape)[1]
-    planes = ConvexHull(np.concatenate(shape) - centre).equations
+    vertices = np.concatenate(shape) - centre
+    planes = ConvexHull(vertices).equations
     feet = -planes[:, 3:] * planes[:, :3]  # The centre, dropped onto each face's plane.
     stable = (feet @ planes[:, :3].T + planes[:, 3]).max(axis=1) < 1e-7
-    normal = planes[stable][np.argmin(planes[stable, 2]), :3]
+    normals = planes[stable][np.argsort(planes[stable, 2]), :3]
+    normal = next((each for each in normals if _steady(vertices, each)), normals[0])
     pose = np.eye(4)
     pose[:3, :3] = Rotation.align_vectors([(0, 0, -1)], [normal])[0].as_matrix()
     pose[:3, 3] = -pose[:3, :3] @ centre

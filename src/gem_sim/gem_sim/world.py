@@ -9,7 +9,7 @@ import numpy as np
 
 from gem_control.ik import solve
 from gem_core.cell import Cell
-from gem_core.geometry import apply
+from gem_core.geometry import apply, transform
 from gem_core.kinematics import Kinematics
 from gem_core.values import CONTROL_PERIOD, Array, Joints
 from gem_sim import scene
@@ -24,9 +24,13 @@ class Body:
     """An item in a world."""
 
     name: str
-    item: Item
+    placed: Placed
     vertices: Array
-    left_out: tuple[str, ...]
+
+    @property
+    def item(self) -> Item:
+        """What it is."""
+        return self.placed.item
 
 
 def standing_at(cell: Cell, pose: Array | None = None) -> Joints:
@@ -85,7 +89,7 @@ class World:
 
     def add(self, placed: Placed) -> Body:
         """Put an item on the belt, already moving with it."""
-        body = Body(next(self._names), placed.item, np.concatenate(placed.item.solids), placed.left_out)
+        body = Body(next(self._names), placed, np.concatenate(placed.item.solids))
         scene.add_item(self._spec, body.name, replace(placed, y=placed.y + self.belt_travel[1]))
         self._recompile()
         self.data.joint(body.name).qvel[:3] = self.belt_velocity
@@ -140,6 +144,13 @@ class World:
     def vertices(self, body: Body) -> Array:
         """An item's vertices in the belt frame."""
         return apply(self.pose(body.name), body.vertices)
+
+    def turn_left(self, body: Body) -> Array:
+        """The rotation vector that would bring an item of Rotate to its goal, up to its symmetry."""
+        placed = body.placed
+        assert placed.turn is not None
+        goal = transform((0, 0, 0), (0, 0, placed.yaw + placed.turn))
+        return placed.item.symmetry.error(self.pose(body.name)[:3, :3], goal[:3, :3])
 
     def fingers_on(self, body: Body) -> int:
         """How many fingers touch the item."""

@@ -9,7 +9,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 
-from gem_core.values import CONTROL_PERIOD, Frame
+from gem_core.values import CONTROL_PERIOD, Frame, Orientation
 from gem_ros import convert, images, topics
 from gem_ros.base import CellNode, run
 from gem_ros.joints import JointCodec
@@ -23,7 +23,7 @@ from gem_sim_bridge.recorder import Recorder
 
 
 class BridgeNode(CellNode):
-    """Publishes images, camera info, joint states and the clock, and nothing else of the simulator's."""
+    """Publishes images, camera info, joint states, the clock and Rotate's goal, and nothing else."""
 
     def __init__(self) -> None:
         super().__init__("sim_bridge")
@@ -45,6 +45,8 @@ class BridgeNode(CellNode):
 
         self._ticks = self.create_publisher(Clock, "/clock", 1)
         self._joints = topics.JOINT_STATES.publisher(self)
+        self._goals = topics.GOAL.publisher(self)
+        self._goal: Orientation | None = None
         self._images = {
             name: [topic.publisher(self) for topic in images.camera_topics(camera)]
             for name, camera in self.cell.cameras.items()
@@ -87,6 +89,9 @@ class BridgeNode(CellNode):
         for verdict in feed.update() if self._started else ():
             self.get_logger().info(str(verdict))
         self.finished = feed.done
+        if (goal := feed.goal) and goal is not self._goal:
+            self._goal = goal
+            self._goals.publish(convert.from_orientation(goal))
 
         world, joints = feed.world, feed.world.joints()
         velocities, self._previous = (joints.positions - self._previous.positions) / CONTROL_PERIOD, joints

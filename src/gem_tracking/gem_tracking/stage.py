@@ -34,13 +34,16 @@ class Tracking:
         self._stamp = stamp = mask.stamp
         # Following an object that the fingers move would make the arm chase its own hand.
         gripped, points = NO_TARGET, mask.points
-        in_hand = task is not None and (task.gripping or task.placing)
+        over_container = task is not None and task.placing and not task.turning
+        in_hand = task is not None and (task.gripping or over_container)
         if task and in_hand:
-            underside = mask.tool_pose[2] - task.hang - HANG_MARGIN if task.placing else -np.inf
+            underside = mask.tool_pose[2] - task.hang - HANG_MARGIN if over_container else -np.inf
             points = points[~self._near_hand(points, mask) | (points[:, 2] < underside)]
             target = next((each for each in self._targets if each.id == task.target_id), None)
             if target and underside < target.track.position[2]:
                 gripped = target.id
+                if task.turning:
+                    target.carry(stamp, mask.tool_pose)
 
         known = [target for target in self._targets if target.id != gripped]
         pieces: dict[int, list[Array]] = {}

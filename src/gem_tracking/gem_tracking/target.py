@@ -1,9 +1,11 @@
 """The history of one tracked object."""
 
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
+from gem_core.geometry import turn
 from gem_core.values import Array, Track
 from gem_tracking import gaussian_process
 from gem_tracking.instances import top_centroid
@@ -22,13 +24,19 @@ class Target:
         self.seen = stamp
         self.sightings = 1
         self.outline = Outline(points, anchor[:2])
-        self._history = deque([(stamp, *anchor[:2], 1e-6, 1e-6)], maxlen=WINDOW)
+        self._history: deque[tuple[float, ...]] = deque([(stamp, *anchor[:2], 1e-6, 1e-6)], maxlen=WINDOW)
         self._anchor_offset = np.array([0, 0, anchor[2]])
+        self._grasp: Array | None = None  # While it is carried, the anchor in the frame of the tool.
         self._size = float(len(points))
         self.track = self._track(stamp, *self._fit(stamp))
 
     def observe(self, stamp: float, points: Array) -> None:
         """Take the object's (N, 3) points."""
+        if self._grasp is not None:  # It has been set down, and lies another way round.
+            x, y = self._anchor_offset[:2]
+            self._history = deque(((t, a + x, b + y, *rest) for t, a, b, *rest in self._history), WINDOW)
+            self._anchor_offset[:2] = 0
+            self.outline, self._grasp = Outline(points, self._fit(stamp)[0][0, :2]), None
         middles, widths = callipers(points)
         position, variance = self.outline.locate(middles, widths)
         self._history.append((stamp, *position, *variance))
@@ -47,6 +55,17 @@ class Target:
     def coast(self, stamp: float) -> None:
         """Move on by prediction alone."""
         self.track = self._track(stamp, *self._fit(stamp))
+
+    def carry(self, stamp: float, tool: Array) -> None:
+        """Go where the hand goes, and keep the belt's velocity for when the object is set down."""
+        position = (
+            self.track.at(stamp)[0][:2] if self._grasp is None else tool[:2] + turn(self._grasp, tool[5])
+        )
+        self._grasp = turn(position - tool[:2], -tool[5])
+        self.coast(stamp)
+        shift = position - self.track.position[:2]
+        self._anchor_offset[:2] += shift
+        self.seen, self.track = stamp, replace(self.track, position=self.track.position + np.append(shift, 0))
 
     def _fit(self, stamp: float) -> tuple[Array, Array]:
         """Rows of position, velocity and acceleration (3, 3), and the first two's uncertainty."""

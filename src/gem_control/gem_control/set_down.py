@@ -1,0 +1,35 @@
+"""Where Rotate puts its item back on the belt."""
+
+import math
+
+import numpy as np
+
+from gem_core.reach import Reach
+from gem_core.values import Track, Tracks
+
+WANTED_TIME = 4.0  # In reach after the tool arrives: enough to set down, look, and try again.
+RETURN_SPEED, RETURN_TIME = 0.7, 0.4
+GAP = 0.3  # To the next object upstream.
+
+
+class Spot:
+    """A point that rides the belt: the item's own place, or upstream of that where time is short."""
+
+    def __init__(self, item: Track, reach: Reach, now: float) -> None:
+        position, velocity = item.at(now)
+        self._own = Track(item.id, now, position, velocity * (1, 0, 0), np.zeros(3), 0.0, 0.0)
+        speed = abs(float(velocity[0]))
+        enters, leaves = reach.window(position, float(velocity[0]))
+        back = min(WANTED_TIME - leaves, -enters)  # In seconds of the belt's travel.
+        self._upstream = speed * (back + back * speed / RETURN_SPEED + RETURN_TIME) if back > 0 else 0.0
+
+    def track(self, tracks: Tracks, now: float) -> Track:
+        """The spot now. It gives way to any object that comes into view behind the item's own place."""
+        position, velocity = self._own.at(now)
+        way = math.copysign(1, velocity[0])
+        for other in tracks.tracks:
+            behind = way * (position[0] - other.at(now)[0][0])
+            if other.id != self._own.id and behind > 0:
+                self._upstream = min(self._upstream, max(behind - GAP, 0.0))
+        position[0] -= way * self._upstream
+        return Track(self._own.id, now, position, velocity, np.zeros(3), 0.0, 0.0)
