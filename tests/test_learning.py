@@ -1,3 +1,5 @@
+import os
+import subprocess
 from itertools import islice
 
 import numpy as np
@@ -10,12 +12,16 @@ from gem_core.errors import CheckpointError, DatasetError
 from gem_learning import generate as generation
 from gem_learning import train
 from gem_learning.annealing import noise_ratio, perturb
-from gem_learning.batches import TURNS, Lanes
+from gem_learning.batches import TURNS, Lanes, make_batch
 from gem_learning.dataset import MAX_POINTS, POINT_UNIT, Dataset
 from gem_learning.demonstrate import Demonstration
+from gem_learning.losses import losses
 from gem_learning.optimiser import orthogonalised
 from gem_policy import checkpoint
 from gem_policy.config import NetworkConfig
+from gem_policy.network import Network
+
+CONFIG = NetworkConfig(skills=("pick", "rotate"))
 
 
 @pytest.fixture(scope="module")
@@ -52,8 +58,8 @@ def test_what_is_stored_is_what_was_seen(folder, cell):
 
 
 def test_a_lane_reads_straight_on(folder):
-    dataset, config = Dataset([folder]), NetworkConfig(skills=("pick", "rotate"))
-    lanes, facts = Lanes(dataset, config, 4, 0), dataset.take(np.arange(len(dataset)))["facts"]
+    dataset = Dataset([folder])
+    lanes, facts = Lanes(dataset, CONFIG, 4, 0), dataset.take(np.arange(len(dataset)))["facts"]
     batches = [lanes.rows(step) for step in range(3 * TURNS)]
     read = torch.cat([rows["facts"][rows["lanes"].repeat_interleave(2) == 0] for rows in batches])
     np.testing.assert_array_equal(read, facts[:6])
@@ -85,7 +91,7 @@ def test_a_truncated_shard_is_refused_by_name(folder, tmp_path):
 
 
 def test_training_learns_and_a_stopped_run_ends_with_the_same_weights(folder, tmp_path):
-    recipe = train.Recipe(data=(folder,), steps=40, batch=8)
+    recipe = train.Recipe(data=(folder,), steps=60, batch=8)
     history = list(train.Trainer(recipe, tmp_path / "whole").run())
     for name, fall in (("action", 3), ("mask", 0.2)):
         assert np.mean([step[name] for step in history[-10:]]) < history[0][name] - fall
@@ -93,12 +99,25 @@ def test_training_learns_and_a_stopped_run_ends_with_the_same_weights(folder, tm
     stopped = train.Trainer(recipe, tmp_path / "parts")
     list(islice(stopped.run(), 15))
     stopped.save()
-    assert len(list(train.Trainer(recipe, tmp_path / "parts").run())) == 25
+    assert len(list(train.Trainer(recipe, tmp_path / "parts").run())) == 45
     whole, parts = (checkpoint.load(tmp_path / name).state_dict() for name in ("whole", "parts"))
     torch.testing.assert_close(whole, parts, rtol=0, atol=0)
 
     with pytest.raises(CheckpointError, match="other settings"):
-        train.Trainer(recipe.model_copy(update={"steps": 41}), tmp_path / "parts")
+        train.Trainer(recipe.model_copy(update={"steps": 61}), tmp_path / "parts")
     (tmp_path / "whole.state").unlink()
     with pytest.raises(CheckpointError, match="exists already"):
         train.Trainer(recipe, tmp_path / "whole")
+
+
+def test_two_processes_train_one_network(folder, tmp_path):
+    command = ["torchrun", "--master-addr=127.0.0.1", f"--master-port={20000 + os.getpid() % 9000}"]
+    command += ["--nproc-per-node=2", "--no-python", "gem", "train", folder, "--steps=40", "--batch=8"]
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+    subprocess.run([*command, "--output", tmp_path / "net"], env=environment, check=True, timeout=200)
+    state = safetensors.numpy.load_file(tmp_path / "net.state")
+    assert np.abs(state["memory"]).max(axis=(1, 2)).min() > 0  # The second process's lanes were saved too.
+    network, rows = checkpoint.load(tmp_path / "net"), Lanes(Dataset([folder]), CONFIG, 64, 1).rows(0)
+    batch = make_batch(rows, CONFIG.preprocessing, torch.tensor(0.0))
+    trained, fresh = (losses(net, batch, net.blank_memory(32))[0][0] for net in (network, Network(CONFIG)))
+    assert trained < fresh - 3

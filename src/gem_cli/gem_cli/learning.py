@@ -1,5 +1,6 @@
 """`gem generate` and `gem train`."""
 
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -39,6 +40,9 @@ def train(recipe: Recipe, output: Path, device: str | None, threads: int | None,
     if threads:
         torch.set_num_threads(threads)
     trainer = Trainer(recipe, output, device or devices[-1], bfloat16)
+    if trainer.team.rank:  # The first process reports for all.
+        deque(trainer.run(), 0)
+        return
     means: dict[str, float] = {}
     with bar("train", recipe.steps, trainer.step) as advance:
         for losses in trainer.run():

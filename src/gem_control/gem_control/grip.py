@@ -17,6 +17,7 @@ class Grip:
     def __init__(self, gripper: Gripper, lag: float) -> None:
         self.gripping = False
         self.holding = False
+        self.opening = 0.0
         self._still = 0.25 * gripper.speed
         self._delay = lag + REACTION
         self._since = 0.0
@@ -30,7 +31,7 @@ class Grip:
             self._recent.popleft()
         if not self.gripping:
             self._since = now
-        self.gripping = commanded < CLOSE
+        self.gripping, self.opening = commanded < CLOSE, joints.opening
         before = self._recent[0]
         stalled = abs(joints.opening - before.opening) < self._still * (joints.stamp - before.stamp)
         stalled &= joints.stamp - self._since > self._delay

@@ -28,11 +28,13 @@ from gem_core.values import (
 
 STABLE_DISTANCE = 0.015
 STABLE_SPEED = 0.1
+STABLE_YAW = 0.8  # A second attempt unwinds the wrist first.
 ATTEMPT_TIME = 5.0
 CARRY_CLEARANCE = 0.05  # Between the item in hand and the top of its container.
 TURN_CLEARANCE = 0.03  # Between the item in hand and the belt.
 CONTAINER_WAIT = 15.0
 PRESS, PRESS_TIME = 0.002, 0.4
+AJAR = 0.008
 ARRIVED = 0.02
 RELEASE_TIME = 0.35
 LEAVE_TIME = 0.15  # An attempt with no hold yet ends this long before the target leaves reach.
@@ -68,7 +70,7 @@ class Sequence:
         self.target_id = NO_TARGET
         self.attempt = 0
         self.outcomes: list[Outcome] = []
-        self._since = 0.0
+        self._since = self._opening_then = 0.0  # At the start of the phase.
         self._goal = self._at(cell.ready, cell.gripper.stroke)
         self._start = np.zeros(3)  # The anchor when the interaction began.
         self._checked = -math.inf
@@ -141,7 +143,7 @@ class Sequence:
         self._goal = Goal(pose, opening)
 
     def _enter(self, phase: Phase, seen: Situation) -> None:
-        self.phase, self._since = phase, seen.now
+        self.phase, self._since, self._opening_then = phase, seen.now, seen.grip.opening
 
     def _at(self, point: tuple[float, float, float], opening: float) -> Goal:
         return Goal(self._kinematics.neutral_pose(np.array(point)), opening)
@@ -217,7 +219,11 @@ class Sequence:
         error = goal.pose[:3] - seen.pose[:3]
         if math.hypot(*error[:2]) > 2 * STABLE_DISTANCE:  # Pass over taller neighbours.
             goal.pose[2] = max(other.position[2] for other in seen.tracks.tracks) + above
-        elif abs(error).max() < STABLE_DISTANCE and abs(goal.velocity - seen.velocity).max() < STABLE_SPEED:
+        elif (
+            abs(error).max() < STABLE_DISTANCE
+            and abs(goal.velocity - seen.velocity).max() < STABLE_SPEED
+            and abs(goal.pose[5] - seen.pose[5]) < STABLE_YAW
+        ):
             self._targets.attempted(track.id)
             self._start, self._grasp_height = track.at(effect)[0], math.inf
             self._enter(Phase.INTERACT, seen)
@@ -263,6 +269,8 @@ class Sequence:
         if chunk.status != Status.RUNNING:
             # A turned item is best seen from above, so it gets a second look when there is time.
             doubt = self._turning and not seen.grip.holding and self._targets.can_retry(track, seen.now)
+            # And only from there can it be said to need no turn.
+            doubt |= not (self.hang or seen.grip.gripping) and seen.pose[2] < track.position[2] + ARRIVED
             self._conclude(seen, chunk.status == Status.DONE and not doubt)
         return goal
 
@@ -323,8 +331,9 @@ class Sequence:
             self.hang = 0.0
         if pose[2] < clear - ARRIVED:
             pose[2] = clear
-            # Fingers that have let go open no further while they are beside the item.
-            return Goal(pose, opening if seen.grip.gripping else last.opening, last.velocity)
+            # Fingers that have let go open little further while they are beside the item.
+            ajar = max(last.opening, self._opening_then + AJAR)
+            return Goal(pose, opening if seen.grip.gripping else ajar, last.velocity)
         pose[:3] += seen.velocity * np.abs(seen.velocity) / (2 * LEAD_ACCELERATION)
         pose[2] = max(pose[2], clear)
         if seen.grip.holding and not seen.fault and not self.hang:

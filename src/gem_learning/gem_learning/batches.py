@@ -48,10 +48,12 @@ class Lanes:
         self.count = size // RUN * TURNS
         self._skills = np.array([config.skill_index(s) if s in dataset.skills else 0 for s in SKILLS])
 
-    def rows(self, step: int) -> Rows:
-        """The dataset's columns for a step, and its `lanes`."""
+    def rows(self, step: int, share: int = 0, shares: int = 1) -> Rows:
+        """The dataset's columns for one share of a step, and its `lanes`."""
         passed, turn = divmod(step, TURNS)
-        lanes = np.random.default_rng([self._seed, passed]).permutation(self.count)[turn::TURNS]
+        lanes = np.random.default_rng([self._seed, passed]).permutation(self.count)[turn::TURNS][
+            share::shares
+        ]
         starts = lanes * len(self._dataset) // self.count + passed * RUN
         columns = self._dataset.take((starts[:, None] + np.arange(RUN)).ravel() % len(self._dataset))
         columns |= {"lanes": lanes, "skills": self._skills[columns["skills"]]}

@@ -19,6 +19,7 @@ from gem_learning.batches import RUN, Lanes, Rows, make_batch
 from gem_learning.dataset import Dataset
 from gem_learning.optimiser import Optimiser
 from gem_learning.replayed import Replayed
+from gem_learning.team import Team
 from gem_policy import checkpoint
 from gem_policy.config import NetworkConfig
 from gem_policy.network import Network
@@ -48,7 +49,10 @@ class Trainer:
 
     def __init__(self, recipe: Recipe, output: Path, device: str = "cpu", bfloat16: bool = False) -> None:
         self._recipe, self._output, self._bfloat16 = recipe, output, bfloat16
-        self._device = torch.device(device)
+        self.team = Team(device)
+        self._device = self.team.device
+        if recipe.batch % (RUN * self.team.size):
+            raise GemError(f"the batch must be a multiple of {RUN * self.team.size}, not {recipe.batch}")
         self._cuda = self._device.type == "cuda"
         self._state_path = output.with_suffix(".state")
         dataset = Dataset(recipe.data)
@@ -70,14 +74,14 @@ class Trainer:
     def run(self) -> Iterator[dict[str, float]]:
         """Yields each step's losses."""
         recipe, saved = self._recipe, time.monotonic()
-        learn = Replayed(self._learn, self._device) if self._cuda else self._learn
+        learn = Replayed(self._learn, self._device) if self._cuda and self.team.size == 1 else self._learn
         rows = self._rows(self.step)
         while self.step < recipe.steps:
             progress = self.step / recipe.steps
             warm = min((self.step + 1) / (WARM_UP * recipe.steps), 1.0)
             self._rate.fill_(recipe.learning_rate * min(warm, (1 - progress) / COOL_DOWN))
             self._noise.fill_(noise_ratio(progress) * recipe.anneal)
-            torch.manual_seed(recipe.seed << 32 | self.step)
+            torch.manual_seed((recipe.seed << 32) + self.step * self.team.size + self.team.rank)
             result = learn(rows)
             rows = self._rows(self.step + 1)  # While a GPU works.
             parts = result.tolist()
@@ -90,7 +94,7 @@ class Trainer:
             yield dict(zip(losses.NAMES, parts, strict=True))
 
     def _rows(self, step: int) -> Rows:
-        rows = self._lanes.rows(step)
+        rows = self._lanes.rows(step, self.team.rank, self.team.size)
         return {name: row.pin_memory() for name, row in rows.items()} if self._cuda else rows
 
     def _learn(self, rows: Rows) -> Tensor:
@@ -98,16 +102,22 @@ class Trainer:
         precision = torch.autocast(self._device.type, torch.bfloat16, self._bfloat16, cache_enabled=False)
         with precision:
             parts, memory = losses.losses(self.network, batch, self._memory[rows["lanes"]])
-        self._memory.index_copy_(0, rows["lanes"], memory)
+        self._memory.index_copy_(0, self.team.join(rows["lanes"]), self.team.join(memory))
         self.network.zero_grad()
         torch.autograd.backward([part * weight for part, weight in zip(parts, losses.WEIGHTS, strict=True)])
+        parts = parts.detach()
+        self.team.average(
+            [parts, *(each.grad for each in self.network.parameters() if each.grad is not None)]
+        )
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
         with precision:
             self._optimiser.step()
-        return parts.detach()
+        return parts
 
     def save(self) -> None:
-        """Write the training state, then the checkpoint so far."""
+        """Write the training state, then the checkpoint so far. The first of a team does it for all."""
+        if self.team.rank:
+            return
         tensors = {f"network.{name}": value for name, value in self.network.state_dict().items()}
         tensors |= self._optimiser.tensors() | {"memory": self._memory}
         notes = {"recipe": self._identity, "step": str(self.step)}

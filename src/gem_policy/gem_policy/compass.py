@@ -15,7 +15,7 @@ SMOOTHING = 0.3
 TWIN = 0.008  # A fit this little worse than the best is taken for a symmetric twin.
 TWIN_GAP = 0.65
 AS_FOUND = 0.3  # The weight, in a turn by an angle, of the target's not having moved by itself.
-NO_SLIP = 0.4  # The weight of its not having moved in the fingers.
+NO_SLIP = 1.2  # The weight of its not having moved in the fingers.
 
 
 class Compass:

@@ -11,7 +11,7 @@ from gem_core.values import Array
 
 _ANGLES = np.linspace(0, np.pi, 8, endpoint=False)
 DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
-EDGE_NOISE = 0.002
+EDGE_NOISE = 0.0015
 ADAPTATION = 0.2
 
 

@@ -32,18 +32,20 @@ class Tracking:
         if mask.stamp < self._stamp - CLOCK_JUMP:
             self._targets.clear()
         self._stamp = stamp = mask.stamp
-        # Following an object that the fingers move would make the arm chase its own hand.
-        gripped, points = NO_TARGET, mask.points
+        gripped, covered, points = NO_TARGET, None, mask.points
+        aim = next((each for each in self._targets if task and each.id == task.target_id), None)
         over_container = task is not None and task.placing and not task.turning
         in_hand = task is not None and (task.gripping or over_container)
-        if task and in_hand:
-            underside = mask.tool_pose[2] - task.hang - HANG_MARGIN if over_container else -np.inf
-            points = points[~self._near_hand(points, mask) | (points[:, 2] < underside)]
-            target = next((each for each in self._targets if each.id == task.target_id), None)
-            if target and underside < target.track.position[2]:
-                gripped = target.id
-                if task.turning:
-                    target.carry(stamp, mask.tool_pose)
+        if task and over_container:
+            # The item is cut away down to the rim. What is left of it lies within the container's outline.
+            cut = mask.tool_pose[2] - task.hang - HANG_MARGIN
+            if aim and cut < aim.track.position[2] + HANG_MARGIN:
+                cut, covered = aim.track.position[2] + HANG_MARGIN / 2, aim
+            points = points[~self._near_hand(points, mask) | (points[:, 2] < cut)]
+        elif task and in_hand:  # Following an object that the fingers move would make the arm chase its hand.
+            points, gripped = points[~self._near_hand(points, mask)], task.target_id
+            if aim and task.turning:
+                aim.carry(stamp, mask.tool_pose)
 
         known = [target for target in self._targets if target.id != gripped]
         pieces: dict[int, list[Array]] = {}
@@ -61,7 +63,7 @@ class Tracking:
             if target.seen >= stamp:
                 continue
             if target.id in pieces and not self._cut_off(whole := np.concatenate(pieces[target.id])):
-                target.observe(stamp, whole)
+                target.observe(stamp, whole, whole_top=target is not covered)
             else:
                 target.coast(stamp)
         self._targets = [t for t in self._targets if t.id == gripped or self._alive(t, stamp)]

@@ -11,7 +11,7 @@ from gem_tracking import gaussian_process
 from gem_tracking.instances import top_centroid
 from gem_tracking.outline import Outline, callipers
 
-WINDOW = 40
+WINDOW = 60
 SMOOTHING = 0.3
 
 
@@ -30,8 +30,8 @@ class Target:
         self._size = float(len(points))
         self.track = self._track(stamp, *self._fit(stamp))
 
-    def observe(self, stamp: float, points: Array) -> None:
-        """Take the object's (N, 3) points."""
+    def observe(self, stamp: float, points: Array, whole_top: bool = True) -> None:
+        """Take the object's (N, 3) points. Without the `whole_top`, they show only its motion."""
         if self._grasp is not None:  # It has been set down, and lies another way round.
             x, y = self._anchor_offset[:2]
             self._history = deque(((t, a + x, b + y, *rest) for t, a, b, *rest in self._history), WINDOW)
@@ -43,7 +43,7 @@ class Target:
         motion, sigmas = self._fit(stamp)
         self.outline.adapt(middles, widths, motion[0, :2])
 
-        visibility = min(len(points) / self._size, 1.0)
+        visibility = min(len(points) / self._size, 1.0) * whole_top
         self._size += SMOOTHING * (len(points) - self._size)
         self._anchor_offset += (
             SMOOTHING * visibility**2 * (top_centroid(points) - motion[0] - self._anchor_offset)
