@@ -94,7 +94,7 @@ def test_time_waits_for_a_slow_stack_but_not_a_dead_one():
 
 
 def test_a_goal_cloud_may_have_any_layout(rng):
-    points = rng.uniform(0.01, 0.05, (24, 3))
+    points = rng.uniform(0.01, 0.05, (24, 3)) / 4 + 0.01
     rows = np.zeros((2, 14), [("rgb", "<u4"), ("z", "<f8"), ("x", "<f8"), ("y", "<f8")])  # A padded row too.
     points[5] = np.nan
     for name, column in zip("xyz", points.T, strict=True):
@@ -102,7 +102,7 @@ def test_a_goal_cloud_may_have_any_layout(rng):
     fields = [PointField(name=n, offset=rows.dtype.fields[n][1], datatype=8, count=1) for n in "xyz"]
     cloud = PointCloud2(height=2, width=12, fields=fields, point_step=28, row_step=392, data=rows.tobytes())
     goal = convert.to_orientation(sent(msg.Orientation(cloud=cloud, angle=0.5)))
-    np.testing.assert_array_equal(goal.points, np.delete(points, 5, axis=0))
+    np.testing.assert_array_equal(goal.points, np.unique(np.delete(points, 5, axis=0), axis=0))
     again = convert.to_orientation(sent(convert.from_orientation(goal)))
     np.testing.assert_allclose(again.points, goal.points, atol=1e-7)
     assert again.angle == 0.5

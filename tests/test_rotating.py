@@ -8,8 +8,9 @@ from test_simulator import empty_world
 from gem_control.set_down import Spot
 from gem_core.errors import GemError
 from gem_core.geometry import least_turn, turn, wrap
+from gem_core.orientation import Orientation
 from gem_core.reach import Reach
-from gem_core.values import Orientation, Phase, Task, Track, Tracks
+from gem_core.values import Phase, Task, Track, Tracks
 from gem_learning.evaluate import Episode, Trial, evaluate
 from gem_learning.pilots import NetworkPilot
 from gem_policy import checkpoint
@@ -126,7 +127,9 @@ def test_the_compass_follows_the_hand_while_the_item_is_hidden(rng):
         ({"angle": np.nan}, "radians"),
         ({"points": np.ones((3, 3))}, "10 or more"),
         ({"points": np.full((20, 3), np.nan)}, "finite"),
-        ({"points": 1000 * np.concatenate(ELL)}, "in metres"),
+        ({"points": 1000 * np.concatenate(ELL) + 1}, "in metres"),
+        ({"points": np.concatenate(ELL) + 0.01}, "too sparse"),
+        ({"points": np.ones((300_000, 3))}, "at most"),
         ({"points": np.concatenate(ELL), "capture": True}, "not both"),
     ],
 )
@@ -161,7 +164,7 @@ def test_it_rotates(cell, weights, angle):
 
 
 def test_a_stream_gives_each_object_its_own_goal(cell, shipped):
-    feed = Stream(cell, Scenario(belt_speed=0.2), "rotate", 0, 2)
+    feed = Stream(cell, Scenario(belt_speed=0.2), "rotate", 2, 2)
     pilot = NetworkPilot(feed.world, shipped)
     pilot.control.start("rotate")
     while not feed.done:

@@ -32,14 +32,16 @@ def generate(
     print(f"{len(seeds)} demonstrations in {folder}")
 
 
-def train(recipe: Recipe, output: Path, device: str | None, threads: int | None, bfloat16: bool) -> None:
+def train(
+    recipe: Recipe, output: Path, device: str | None, threads: int | None, bfloat16: bool, graph: bool
+) -> None:
     """Train to the end of the recipe."""
     devices = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
     if device and device not in devices:
         raise UnknownChoiceError("device on this machine", device, devices)
     if threads:
         torch.set_num_threads(threads)
-    trainer = Trainer(recipe, output, device or devices[-1], bfloat16)
+    trainer = Trainer(recipe, output, device or devices[-1], bfloat16, graph)
     if trainer.team.rank:  # The first process reports for all.
         deque(trainer.run(), 0)
         return

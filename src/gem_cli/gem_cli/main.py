@@ -142,6 +142,7 @@ def train(
     device: Annotated[str | None, Option(help="cpu or cuda. Default: cuda where there is one.")] = None,
     threads: Annotated[int | None, Option(min=1, help="CPU threads. Default: one a core.")] = None,
     bfloat16: Annotated[bool, Option("--bfloat16", help="Faster, where the hardware has it.")] = False,
+    cuda_graph: Annotated[bool, Option("--cuda-graph", help="Replay each step as one CUDA graph.")] = False,
 ) -> None:
     """Train the network. Run it again to go on after a stop."""
     from gem_cli import learning
@@ -158,7 +159,7 @@ def train(
         start_from=start_from,
         anneal=anneal,
     )
-    learning.train(recipe, output, device, threads, bfloat16)
+    learning.train(recipe, output, device, threads, bfloat16, cuda_graph)
 
 
 @app.command()

@@ -4,14 +4,14 @@ Everything is in metres, radians and seconds, in the belt frame: x along the bel
 A tool pose is `[x, y, z, roll, pitch, yaw]`, where zero angles point the fingers straight down.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gem_core.errors import GemError, UnknownChoiceError
+from gem_core.errors import UnknownChoiceError
 
 Array = NDArray[Any]
 
@@ -20,7 +20,6 @@ PAIRED = ("put", "insert")  # Skills whose item is followed by a container.
 ACTION_PERIOD = 0.05
 CONTROL_PERIOD = 0.005
 NO_TARGET = -1
-GOAL_POINTS, GOAL_SIZE = 10, 0.5
 CLOCK_JUMP = 0.5  # A stamp this far behind the one before means that the clock was reset.
 
 
@@ -193,34 +192,6 @@ class Task:
     def turning(self) -> bool:
         """Whether this is the second half of Rotate."""
         return self.placing and self.skill == "rotate"
-
-
-@dataclass(frozen=True, eq=False)
-class Orientation:
-    """Rotate's goal: (N, 3) `points` of an object as it should lie, anywhere on the belt, plus `angle`.
-
-    With `capture`, the first object gives the points. With neither, each object is turned by `angle`.
-    """
-
-    points: Array = field(default_factory=lambda: np.zeros((0, 3)))
-    angle: float = 0.0
-    capture: bool = False
-
-    def __post_init__(self) -> None:
-        points = self.points
-        if not abs(self.angle) <= 2 * np.pi:
-            raise GemError(f"goal: the angle {self.angle:g} is beyond a full turn; the unit is radians")
-        if not len(points):
-            if not (self.angle or self.capture):
-                raise GemError("goal: Rotate needs a cloud, an angle or a capture")
-        elif self.capture:
-            raise GemError("goal: give a cloud or ask for a capture, not both")
-        elif points.shape[1:] != (3,) or len(points) < GOAL_POINTS or not np.isfinite(points).all():
-            raise GemError(f"goal: the cloud needs {GOAL_POINTS} or more finite points of x, y and z")
-        elif np.ptp(points, axis=0).max() > GOAL_SIZE or not 0 < points[:, 2].max() < GOAL_SIZE:
-            raise GemError(
-                f"goal: the cloud must be one object under {GOAL_SIZE} m across, in metres, standing on z = 0"
-            )
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from dataclasses import replace
 from gem_control.stage import Control
 from gem_core.geometry import least_turn
 from gem_core.kinematics import Kinematics
-from gem_core.values import ActionChunk, Command, Frame, Mask, Orientation, Phase, Track, Tracks
+from gem_core.orientation import Orientation
+from gem_core.values import ActionChunk, Array, Command, Frame, Mask, Phase, Task, Track, Tracks
 from gem_policy.network import Network
 from gem_runtime.stack import Stack
 from gem_sim.cameras import Cameras
@@ -92,14 +93,7 @@ class ExpertPilot(Pilot):
     def _think(self) -> None:
         world, task, joints = self.world, self.control.task, self.world.joints()
         self._picked |= task.placing and self._paired  # The item has no track of its own from then on.
-        known, expert = self.tracks.find(0), self._second if task.placing else self._first
-        coasting = known and task.gripping and not task.placing
-        item = (
-            known.at(world.time)[0]
-            if known and coasting
-            else (expert if task.turning else self._first).anchor()
-        )
-        anchors = {0: item} if not self._picked else {}
+        anchors = {} if self._picked else {0: self._item_anchor(task)}
         anchors |= {1: self._second.anchor()} if self._paired else {}
         tracks = [
             replace(Track.still(index, world.time, anchor), velocity=world.belt_velocity)
@@ -108,10 +102,20 @@ class ExpertPilot(Pilot):
         self.tracks, self.chunk = Tracks(world.time, tuple(tracks)), None
         if task.phase in (Phase.APPROACH, Phase.INTERACT) and task.target_id in anchors:
             tool = self._kinematics.tool_pose(joints.positions)
-            to_turn = float(world.turn_left(self._item)[2]) if task.skill == "rotate" else 0.0
-            if task.holding and task.skill == "rotate":
-                to_turn = least_turn(
-                    to_turn, 2 * math.pi / self._item.item.symmetry.yaws, self._kinematics.room(tool)
-                )
-            advice = expert.advise(tool, joints.opening, task, to_turn)
+            expert = self._second if task.placing else self._first
+            advice = expert.advise(tool, joints.opening, task, self._to_turn(tool, task))
             self.chunk = advice.chunk(world.time, task, anchors[task.target_id], self._kinematics)
+
+    def _item_anchor(self, task: Task) -> Array:
+        if task.turning:
+            return self._second.anchor()
+        known = self.tracks.find(0)
+        return known.at(self.world.time)[0] if known and task.gripping else self._first.anchor()
+
+    def _to_turn(self, tool: Array, task: Task) -> float:
+        if task.skill != "rotate":
+            return 0.0
+        room = self._kinematics.room(tool) if task.holding else (math.pi, math.pi)
+        return least_turn(
+            self.world.turn_left(self._item)[2], 2 * math.pi / self._item.item.symmetry.yaws, room
+        )

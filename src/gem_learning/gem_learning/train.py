@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import safetensors.torch
 import torch
 from pydantic import Field
@@ -36,7 +37,7 @@ class Recipe(Section):
     steps: int = Field(gt=0)
     batch: int = Field(default=64, ge=RUN, le=4096)
     learning_rate: float = Field(default=1.5e-3, gt=0)
-    seed: int = Field(default=0, ge=0, lt=1 << 31)
+    seed: int = Field(default=0, ge=0)
     start_from: Path | None = None
     anneal: bool = True
 
@@ -45,15 +46,21 @@ class Trainer:
     """Trains towards the checkpoint `output`, going on from the state beside it if there is one.
 
     `bfloat16` nearly halves the time where the processor has such instructions, and is slow elsewhere.
+    `graph` replays each step as a CUDA graph.
     """
 
-    def __init__(self, recipe: Recipe, output: Path, device: str = "cpu", bfloat16: bool = False) -> None:
+    def __init__(
+        self, recipe: Recipe, output: Path, device: str = "cpu", bfloat16: bool = False, graph: bool = False
+    ) -> None:
         self._recipe, self._output, self._bfloat16 = recipe, output, bfloat16
         self.team = Team(device)
         self._device = self.team.device
         if recipe.batch % (RUN * self.team.size):
             raise GemError(f"the batch must be a multiple of {RUN * self.team.size}, not {recipe.batch}")
         self._cuda = self._device.type == "cuda"
+        if graph and (not self._cuda or self.team.size > 1):
+            raise GemError("a CUDA graph needs one process and a CUDA device")
+        self._graph = graph
         self._state_path = output.with_suffix(".state")
         dataset = Dataset(recipe.data)
         self._identity = f"{recipe.model_dump_json()} on {len(dataset)} samples"
@@ -74,14 +81,16 @@ class Trainer:
     def run(self) -> Iterator[dict[str, float]]:
         """Yields each step's losses."""
         recipe, saved = self._recipe, time.monotonic()
-        learn = Replayed(self._learn, self._device) if self._cuda and self.team.size == 1 else self._learn
+        learn = Replayed(self._learn, self._device) if self._graph else self._learn
         rows = self._rows(self.step)
         while self.step < recipe.steps:
             progress = self.step / recipe.steps
             warm = min((self.step + 1) / (WARM_UP * recipe.steps), 1.0)
             self._rate.fill_(recipe.learning_rate * min(warm, (1 - progress) / COOL_DOWN))
             self._noise.fill_(noise_ratio(progress) * recipe.anneal)
-            torch.manual_seed((recipe.seed << 32) + self.step * self.team.size + self.team.rank)
+            torch.manual_seed(
+                np.random.default_rng([recipe.seed, self.step, self.team.rank]).integers(1 << 32)
+            )
             result = learn(rows)
             rows = self._rows(self.step + 1)  # While a GPU works.
             parts = result.tolist()

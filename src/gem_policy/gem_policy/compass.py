@@ -1,11 +1,11 @@
 """Rotate's yaw error, from registering the target to the goal over several frames."""
 
-from dataclasses import replace
-
 import numpy as np
 
+from gem_core.errors import GemError
 from gem_core.geometry import least_turn, turn
-from gem_core.values import GOAL_POINTS, NO_TARGET, Array, Orientation, Task
+from gem_core.orientation import MIN_POINTS, Orientation
+from gem_core.values import NO_TARGET, Array, Task
 from gem_policy.registration import Reference, middle
 
 STEP = np.radians(3)
@@ -47,7 +47,7 @@ class Compass:
         if not (goal := self.goal) or not self._prepare(goal, points, task):
             return None
         self._follow(tool, task)
-        if len(points) >= GOAL_POINTS:
+        if len(points) >= MIN_POINTS:
             if self._costs is None or (tool[2] > anchor[2] + OVERVIEW and not task.gripping):
                 self._survey(points, anchor, relative=not len(goal.points) and not goal.capture)
             else:
@@ -64,11 +64,15 @@ class Compass:
         """Start afresh for a new goal or target. Says whether there is a reference."""
         if goal is self._built_for and task.target_id == self._target_id:
             return True
-        if not len(goal.points) and len(points) < GOAL_POINTS:
+        try:
+            source = goal if len(goal.points) else Orientation(points, goal.angle)
+        except GemError:  # Too little of the target is in view as yet.
             return False
-        if goal is not self._built_for or not len(goal.points):
-            self._reference = Reference(goal.points if len(goal.points) else points)
-        self.goal = self._built_for = replace(goal, points=points, capture=False) if goal.capture else goal
+        if not len(source.points):
+            return False
+        if source is not self._built_for:
+            self._reference = Reference(source.points)
+        self.goal = self._built_for = source if goal.capture else goal
         self._begin(task.target_id)
         return True
 

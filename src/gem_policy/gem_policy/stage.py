@@ -6,7 +6,8 @@ import numpy as np
 
 from gem_core.cell import Cell
 from gem_core.kinematics import Kinematics
-from gem_core.values import ActionChunk, Array, Cloud, Mask, Orientation, Phase, Task, Track, Tracks
+from gem_core.orientation import Orientation
+from gem_core.values import ActionChunk, Array, Cloud, Mask, Phase, Task, Track, Tracks
 from gem_policy import masks, views
 from gem_policy.actor import Actor
 from gem_policy.compass import Compass
@@ -69,7 +70,7 @@ class Policy:
 
 def warm_up(cell: Cell, network: Network) -> None:
     """Compile everything now, so that the first real cloud is not late."""
-    points = np.random.default_rng(0).uniform(0.01, 0.05, (40, 3)).astype(np.float32)
+    points = np.random.default_rng(0).uniform(0.01, 0.02, (40, 3)).astype(np.float32)
     cloud = Cloud(0.0, points, np.zeros((len(points), 4), np.uint8), np.zeros(6), 0.0)
     task, policy = Task(0.0, "pick", Phase.INTERACT, 0, 0, 0.0, False, False), Policy(cell, network)
     policy.infer(cloud, task, Tracks(0.0, (Track.still(0, 0.0, np.zeros(3)),)))

@@ -6,7 +6,8 @@ from geometry_msgs.msg import Point, Vector3
 from sensor_msgs.msg import PointCloud2, PointField
 
 from gem_core.errors import GemError
-from gem_core.values import ActionChunk, Array, Cloud, Mask, Orientation, Phase, Status, Task, Track, Tracks
+from gem_core.orientation import Orientation
+from gem_core.values import ActionChunk, Array, Cloud, Mask, Phase, Status, Task, Track, Tracks
 from gem_ros.images import packed
 from gem_ros.stamps import FRAME, header, seconds
 
@@ -69,7 +70,7 @@ def from_orientation(goal: Orientation) -> msg.Orientation:
 
 
 def to_orientation(message: msg.Orientation) -> Orientation:
-    """The cloud is a user's, so it may have any layout, further fields and points that are not numbers."""
+    """The cloud is a user's, so it may have any layout and further fields."""
     cloud, points = message.cloud, np.zeros((0, 3))
     if cloud.width * cloud.height:
         if cloud.header.frame_id not in ("", FRAME):
@@ -92,7 +93,6 @@ def to_orientation(message: msg.Orientation) -> Orientation:
                 "goal: the cloud needs float fields x, y and z, and data for every point"
             ) from error
         points = np.stack(columns, -1).reshape(-1, 3).astype(float)
-        points = points[np.isfinite(points).all(axis=1)]
     return Orientation(points, message.angle, message.capture)
 
 

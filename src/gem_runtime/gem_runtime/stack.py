@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from gem_control.stage import Control
 from gem_core.cell import Cell
 from gem_core.errors import GemError
-from gem_core.values import ActionChunk, Cloud, Command, Frame, Joints, Mask, Orientation, Tracks
+from gem_core.orientation import Orientation
+from gem_core.values import ActionChunk, Cloud, Command, Frame, Joints, Mask, Tracks
 from gem_perception.stage import Perception
 from gem_policy.network import Network
 from gem_policy.stage import Policy

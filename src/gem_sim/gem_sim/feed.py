@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from gem_core.cell import Cell
-from gem_core.values import PAIRED, Joints, Orientation
+from gem_core.orientation import Orientation
+from gem_core.values import PAIRED, Joints
 from gem_sim.goals import goal_for
 from gem_sim.judge import JUDGES, Judge, Verdict
 from gem_sim.report import summary

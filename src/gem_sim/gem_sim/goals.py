@@ -6,7 +6,7 @@ import numpy as np
 
 from gem_core.cell import Box
 from gem_core.kinematics import Kinematics
-from gem_core.values import Orientation
+from gem_core.orientation import Orientation
 from gem_perception.voxels import VoxelGrid
 from gem_sim.cameras import Cameras
 from gem_sim.world import Body, World, standing_at

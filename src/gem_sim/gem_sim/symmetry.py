@@ -13,6 +13,7 @@ from gem_sim.solids import Shape, triangles, volume_and_centre
 TOLERANCE, WIDTH_SHARE = 0.002, 0.05
 STRAY = 0.01  # The share of the surface that may lie beyond the tolerance.
 MAX_ORDER = 8
+MANY = 25  # A shape that matches at this many steps matches at every angle.
 ROUND = 0
 VERTICAL = np.array([0.0, 0.0, 1.0])
 
@@ -53,9 +54,8 @@ def symmetry_of(shape: Shape, skin: Array | None = None) -> Symmetry:
     spread = np.concatenate([corners, corners.sum(axis=1, keepdims=True)], axis=1)
     axes = np.linalg.eigh(np.einsum("t,tca,tcb->ab", np.linalg.det(corners), spread, spread))[1]
     along = np.concatenate(solids) @ axes
-    middle = (
-        axes @ (along.min(axis=0) + along.max(axis=0)) / 2
-    )  # A heavy end moves the centre of mass off this.
+    # A heavy end moves the centre of mass off the middle.
+    middle = axes @ (along.min(axis=0) + along.max(axis=0)) / 2
 
     def fits(turned: Array) -> bool:
         outside = np.min([(turned @ faces[:, :3].T + faces[:, 3]).max(axis=1) for faces in planes], axis=0)
@@ -66,7 +66,7 @@ def symmetry_of(shape: Shape, skin: Array | None = None) -> Symmetry:
         return any(fits(rotation.apply(points - pivot) + pivot) for pivot in (np.zeros(3), middle))
 
     def order(axis: Array) -> int:
-        for count in (25, *range(MAX_ORDER, 1, -1)):
+        for count in (MANY, *range(MAX_ORDER, 1, -1)):
             if all(matches(axis, 2 * np.pi * step / count) for step in range(count // 2, 0, -1)):
                 return count if count <= MAX_ORDER else ROUND
         return 1

@@ -9,7 +9,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 
-from gem_core.values import CONTROL_PERIOD, Frame, Orientation
+from gem_core.orientation import Orientation
+from gem_core.values import CONTROL_PERIOD, Frame
 from gem_ros import convert, images, topics
 from gem_ros.base import CellNode, run
 from gem_ros.joints import JointCodec

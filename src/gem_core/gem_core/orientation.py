@@ -1,0 +1,52 @@
+"""Rotate's goal."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from gem_core.errors import GemError
+from gem_core.values import Array
+
+MIN_POINTS, MAX_POINTS = 10, 200_000
+MAX_SIZE = 0.5
+MAX_SPACING = 0.008
+BELT = 0.006  # Lower points are taken for the belt.
+
+
+@dataclass(frozen=True, eq=False)
+class Orientation:
+    """(N, 3) `points` of an object as it should lie, anywhere on the belt, turned further by `angle`.
+
+    With `capture`, the first object gives the points. With neither, each object is turned by `angle`.
+    """
+
+    points: Array = field(default_factory=lambda: np.zeros((0, 3)))
+    angle: float = 0.0
+    capture: bool = False
+
+    def __post_init__(self) -> None:
+        if not abs(self.angle) <= 2 * np.pi:
+            raise GemError(f"goal: the angle {self.angle:g} is beyond a full turn; the unit is radians")
+        if not len(self.points):
+            if not (self.angle or self.capture):
+                raise GemError("goal: Rotate needs a cloud, an angle or a capture")
+        elif self.capture:
+            raise GemError("goal: give a cloud or ask for a capture, not both")
+        else:
+            object.__setattr__(self, "points", _object_in(np.asarray(self.points, float)))
+
+
+def _object_in(points: Array) -> Array:
+    """A cloud's points without the belt's, and without those that are no reading."""
+    if points.shape[1:] != (3,) or len(points) > MAX_POINTS:
+        raise GemError(f"goal: the cloud must be at most {MAX_POINTS} points of x, y and z")
+    points = points[np.isfinite(points).all(axis=1) & (points[:, 2] > BELT)]
+    if len(points) < MIN_POINTS:
+        raise GemError(f"goal: the cloud needs {MIN_POINTS} or more finite points above the belt, at z = 0")
+    if max(*np.ptp(points, axis=0), points[:, 2].max()) > MAX_SIZE:
+        raise GemError(f"goal: the cloud must be one object under {MAX_SIZE} m across, in metres, on z = 0")
+    points = np.unique(points, axis=0)
+    if np.median(KDTree(points).query(points[:: len(points) // 100 + 1], 2)[0][:, 1]) > MAX_SPACING:
+        raise GemError("goal: the cloud is too sparse; sample the surface every 5 mm or closer")
+    return points
