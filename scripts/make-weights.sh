@@ -17,5 +17,5 @@ gem train "${data[@]}" --steps 10500 --batch $((64 * scale)) --no-anneal --start
 
 gem generate runs/last "${skills[@]}" --episodes $((3000 * scale)) --seed 3000000 --student runs/second.safetensors
 # A folder that is named twice is trained on twice as much.
-gem train "${data[@]}" runs/last{,} --steps 11000 --batch $((128 * scale)) --start-from runs/second.safetensors \
+gem train "${data[@]}" runs/last{,} --steps 7600 --batch $((128 * scale)) --start-from runs/second.safetensors \
     --output runs/gem-small.safetensors "$@"

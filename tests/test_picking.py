@@ -25,7 +25,7 @@ def test_the_expert_picks(cell):
     assert picked(cell, None, 20) >= 19
 
 
-@pytest.mark.parametrize(("speed", "least"), [(0.1, 14), (0.25, 12)])  # Rates of 0.9 and 0.8.
+@pytest.mark.parametrize(("speed", "least"), [(0.1, 14), (0.25, 14)])
 def test_the_shipped_policy_picks(cell, speed, least):
     assert picked(cell, checkpoint.SHIPPED, 15, speed) >= least
 

@@ -1,12 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial import ConvexHull
 from scipy.spatial.distance import pdist
 from test_simulator import block, empty_world
 
-from gem_core.values import Phase
+from gem_core.values import CONTROL_PERIOD, Phase
 from gem_learning.evaluate import Episode, Trial, evaluate
-from gem_learning.pilots import NetworkPilot
+from gem_learning.pilots import ExpertPilot, NetworkPilot
 from gem_policy import checkpoint
 from gem_sim.containers import HELD_OUT_SECTIONS, SECTIONS, container_for, peg_and_socket
 from gem_sim.feed import Stream
@@ -68,7 +70,7 @@ def test_put_needs_the_item_inside(cell, rng, offset, inside):
         ("put", None, 6),
         ("insert", None, 6),
         ("put", checkpoint.SHIPPED, 5),
-        ("insert", checkpoint.SHIPPED, 3),
+        ("insert", checkpoint.SHIPPED, 5),
     ],
     ids=["put-expert", "insert-expert", "put-shipped", "insert-shipped"],
 )
@@ -101,3 +103,21 @@ def test_an_item_that_cannot_be_placed_goes_to_the_bin(cell, trouble):
         world.step()
     assert judge.in_bin
     assert [outcome.delivered for outcome in pilot.control.take_outcomes()] == [False]
+
+
+def test_a_peg_that_meets_no_hole_is_lifted_at_once_and_tried_again(cell, rng):
+    peg, socket = peg_and_socket(rng, {"square": SECTIONS["square"]})
+    plugged = replace(socket, solids=[np.concatenate(socket.solids)])
+    world = empty_world(cell, Scenario())
+    bodies = [world.add(Placed(peg, -0.5, 0, 0)), world.add(Placed(plugged, -0.75, 0, 0))]
+    pilot, pressed = ExpertPilot(world, bodies), []
+    pilot.control.start("insert")
+    while world.time < 8:
+        pilot.drive()
+        world.step()
+        if pilot.control.task.placing:
+            pressed.append(world.vertices(bodies[0])[:, 2].min() < socket.cavity.rim + 0.0005)
+    touches = np.count_nonzero(np.diff(np.array(pressed, int)) == 1)
+    assert touches >= 2
+    assert sum(pressed) * CONTROL_PERIOD / touches < 0.4
+    assert world.pinched(bodies[0])

@@ -27,6 +27,7 @@ from gem_sim.world import FRAME_TICKS
 
 MAX_TIME = 4.0  # For each half of a skill.
 VANISHING = 0.03  # The share of picks in which the target is taken away.
+LOST = 0.3  # A target that is knocked this far away would give labels that swamp the rest.
 ROAMING = 0.7
 TURN_NOISE = 0.008
 HANG_NOISE = 0.001
@@ -97,6 +98,8 @@ class Demonstration:
                     world.remove(rig.bodies[0])
                 if rig.bodies[0] in world.bodies and not (picking and rig.grip.gripping):
                     anchor = self._expert.anchor() + anchor_error
+                if samples and math.dist(anchor, rig.tool[:3]) > LOST:
+                    break
                 fingers = rig.commanded, rig.grip.gripping, rig.grip.holding
                 task = Task(world.time, self._skill, Phase.INTERACT, 0, int(picking), *fingers, hang)
                 to_turn = self._to_turn()

@@ -1,5 +1,6 @@
 """Sets the scene of a demonstration, up to the moment at which the interaction begins."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -95,6 +96,7 @@ def stage_place(
         hover = kinematics.neutral_pose(expert.anchor() + np.array([0, 0, grasp[2] + CARRY_CLEARANCE]))
         rig.carry_to(np.array([*grasp[:2], hover[2], *grasp[3:]]), 0.04)
         rig.carry_to(hover + START_SPREAD * rng.normal(size=6) * (1, 1, 0.5, 0, 0, 1), 0.012)
-        if rig.grip.holding and rig.world.pinched(rig.bodies[0]) and rig.world.frame_due:
+        knocked = math.dist(rig.world.pose(rig.bodies[1].name)[:3, 3], (container.x, container.y, 0)) > 0.01
+        if not knocked and rig.grip.holding and rig.world.pinched(rig.bodies[0]) and rig.world.frame_due:
             rig.hang = grasp[2]
             return rig, expert, hover

@@ -106,7 +106,7 @@ def _surface(positions: Tensor) -> Tensor:
     together = len(scaled) if scaled.is_cuda else 2  # A processor is quickest within its cache.
     parts = zip(leaves.split(together), others.split(together), moments.split(together), strict=True)
     sums = torch.cat([(first @ second).relu_() @ third for first, second, third in parts])
-    count = sums[..., :1]
+    count = sums[..., :1].clamp(min=0.5)  # A point counts itself, but for rounding far from the centre.
     mean = sums[..., 1:4] / count
     spread = sums[..., 4:] / count - _products(mean)
     trace = spread[..., :3].sum(-1, keepdim=True)
