@@ -14,7 +14,7 @@ CONFIRMATIONS = 4
 PATIENCE = 0.5  # How long a confirmed track outlives its last sighting.
 GATE = 0.02
 HAND_RADIUS = 0.15  # What is held lies this near the tool.
-HANG_MARGIN = 0.006
+HANG_MARGIN, RIM_MARGIN = 0.006, 0.003
 EDGE = 0.01
 
 
@@ -32,15 +32,14 @@ class Tracking:
         if mask.stamp < self._stamp - CLOCK_JUMP:
             self._targets.clear()
         self._stamp = stamp = mask.stamp
-        gripped, covered, points = NO_TARGET, None, mask.points
+        gripped, container, points = NO_TARGET, None, mask.points
         aim = next((each for each in self._targets if task and each.id == task.target_id), None)
         over_container = task is not None and task.placing and not task.turning
         in_hand = task is not None and (task.gripping or over_container)
         if task and over_container:
             # The item is cut away down to the rim. What is left of it lies within the container's outline.
-            cut = mask.tool_pose[2] - task.hang - HANG_MARGIN
-            if aim and cut < aim.track.position[2] + HANG_MARGIN:
-                cut, covered = aim.track.position[2] + HANG_MARGIN / 2, aim
+            cut = aim.track.position[2] + RIM_MARGIN if aim else mask.tool_pose[2] - task.hang - HANG_MARGIN
+            container = aim
             points = points[~self._near_hand(points, mask) | (points[:, 2] < cut)]
         elif task and in_hand:  # Following an object that the fingers move would make the arm chase its hand.
             points, gripped = points[~self._near_hand(points, mask)], task.target_id
@@ -63,7 +62,10 @@ class Tracking:
             if target.seen >= stamp:
                 continue
             if target.id in pieces and not self._cut_off(whole := np.concatenate(pieces[target.id])):
-                target.observe(stamp, whole, whole_top=target is not covered)
+                hollow = target is container
+                target.observe(
+                    stamp, whole, hollow, covered=hollow and bool(self._near_hand(whole, mask).any())
+                )
             else:
                 target.coast(stamp)
         self._targets = [t for t in self._targets if t.id == gripped or self._alive(t, stamp)]

@@ -9,7 +9,7 @@ from gem_core.geometry import turn
 from gem_core.values import Array, Track
 from gem_tracking import gaussian_process
 from gem_tracking.instances import top_centroid
-from gem_tracking.outline import Outline, callipers
+from gem_tracking.outline import DIRECTIONS, Outline, callipers
 
 WINDOW = 60
 SMOOTHING = 0.3
@@ -30,8 +30,11 @@ class Target:
         self._size = float(len(points))
         self.track = self._track(stamp, *self._fit(stamp))
 
-    def observe(self, stamp: float, points: Array, whole_top: bool = True) -> None:
-        """Take the object's (N, 3) points. Without the `whole_top`, they show only its motion."""
+    def observe(self, stamp: float, points: Array, hollow: bool = False, covered: bool = False) -> None:
+        """Take the object's (N, 3) points. The top of a `covered` one has been cut away.
+
+        A `hollow` one shows mostly its far wall, so its anchor is the middle of its outline.
+        """
         if self._grasp is not None:  # It has been set down, and lies another way round.
             x, y = self._anchor_offset[:2]
             self._history = deque(((t, a + x, b + y, *rest) for t, a, b, *rest in self._history), WINDOW)
@@ -43,11 +46,14 @@ class Target:
         motion, sigmas = self._fit(stamp)
         self.outline.adapt(middles, widths, motion[0, :2])
 
-        visibility = min(len(points) / self._size, 1.0) * whole_top
+        visibility = min(len(points) / self._size, 1.0)
         self._size += SMOOTHING * (len(points) - self._size)
-        self._anchor_offset += (
-            SMOOTHING * visibility**2 * (top_centroid(points) - motion[0] - self._anchor_offset)
-        )
+        anchor = top_centroid(points)
+        if hollow:
+            anchor[:2] = 2 * middles @ DIRECTIONS / len(DIRECTIONS)
+        if covered:
+            anchor[2] = self._anchor_offset[2]
+        self._anchor_offset += SMOOTHING * visibility**2 * (anchor - motion[0] - self._anchor_offset)
         self.seen = stamp
         self.sightings += 1
         self.track = self._track(stamp, motion, sigmas)
