@@ -21,6 +21,7 @@ BRAKING_SHARE = 0.45  # Of the joints' acceleration, planned for stopping each p
 SPEED_SHARE = 0.92
 PART_SHARE = 0.7  # Of the acceleration that is left, the most that height or orientation may take.
 DAMPING = 0.015
+SPIN_EASE = 100.0  # Where another joint lines up with the last, the last still does the spinning.
 POSTURE_GAIN = 3.0  # For each metre that the tool travels, so an arm at rest is quite still.
 TURN_LENGTH = 0.3  # A radian weighs as much as this many metres.
 PARTS = np.array([[0, 0, 1, 0, 0, 0], [0, 0, 0, 1, 1, 1], [1, 1, 0, 0, 0, 0]], float)
@@ -31,7 +32,9 @@ def linearise(frames: Array, axes: Array, pose: Array, target: Array) -> tuple[A
     """The Jacobian (6, n), its damped inverse, and the error (6,) to `target`. Angles are weighted."""
     matrix = jacobian(frames, axes)
     matrix[3:] *= TURN_LENGTH
-    inverse = np.linalg.solve(matrix @ matrix.T + DAMPING**2 * np.eye(6), matrix).T.copy()
+    eased = matrix.copy()
+    eased[:, -1] *= SPIN_EASE
+    inverse = np.linalg.solve(eased @ matrix.T + DAMPING**2 * np.eye(6), eased).T.copy()
     inverse += inverse @ (
         np.eye(6) - matrix @ inverse
     )  # Takes out the damping's bias, away from a singularity.

@@ -1,14 +1,15 @@
 """The phases of a job: wait, approach, interact, deliver, release, and the retreat from any of them."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from gem_control.composition import combined_goal, tracking_goal
+from gem_control.approach import Approach
+from gem_control.composition import GRASP_TIME, combined_goal, tracking_goal
 from gem_control.goal import LEAD_ACCELERATION, Goal
-from gem_control.grip import Grip
 from gem_control.set_down import Spot
+from gem_control.situation import Situation
 from gem_control.targets import Targets
 from gem_core.cell import Cell
 from gem_core.kinematics import Kinematics
@@ -26,32 +27,16 @@ from gem_core.values import (
     Tracks,
 )
 
-STABLE_DISTANCE = 0.015
-STABLE_SPEED = 0.1
-STABLE_YAW = 0.8  # A second attempt unwinds the wrist first.
-ATTEMPT_TIME = 5.0
-CARRY_CLEARANCE = 0.05  # Between the item in hand and the top of its container.
-TURN_CLEARANCE = 0.03  # Between the item in hand and the belt.
+ATTEMPT_TIME = 4.0
+FINISH_TIME = 0.3
 CONTAINER_WAIT = 15.0
 PRESS, PRESS_TIME = 0.002, 0.4
+SAG = 0.02
+HARD_PRESS = 4  # Times the contact distance.
 AJAR = 0.008
 ARRIVED = 0.02
 RELEASE_TIME = 0.35
 LEAVE_TIME = 0.15  # An attempt with no hold yet ends this long before the target leaves reach.
-
-
-@dataclass(frozen=True)
-class Situation:
-    """What one step knows. `fault` names an input that cannot be trusted."""
-
-    now: float
-    pose: Array  # The tool's, as commanded.
-    velocity: Array
-    blocked: bool  # Something holds the tool up.
-    tracks: Tracks
-    chunk: ActionChunk | None
-    grip: Grip
-    fault: str
 
 
 class Sequence:
@@ -65,7 +50,7 @@ class Sequence:
         self._targets = Targets(self._reach)
         self.working = False
         self.skill = SKILLS[0]
-        self.hang = 0.0  # As in `Task`.
+        self.hang = self.swing = 0.0  # As in `Task`.
         self.phase = Phase.IDLE
         self.target_id = NO_TARGET
         self.attempt = 0
@@ -74,8 +59,9 @@ class Sequence:
         self._goal = self._at(cell.ready, cell.gripper.stroke)
         self._start = np.zeros(3)  # The anchor when the interaction began.
         self._checked = -math.inf
-        self._grasp_height = self._grasped_at = 0.0
+        self._grasp_height = self._grasped_height = self._grasped_at = 0.0
         self._spot: Spot | None = None
+        self._way = Approach(cell, kinematics, 0.0, False)
         self._free_at = 0.0  # When nothing last held the tool up.
         self._stray_container = False  # Its item was missed, so the next object is not to be picked.
         self._steps = {
@@ -102,7 +88,7 @@ class Sequence:
         cancelled = not self.working and not seen.grip.holding and self.phase != Phase.RELEASE
         if (seen.fault or cancelled) and self.phase not in (Phase.IDLE, Phase.FAULT, Phase.RETREAT):
             self._enter(Phase.RETREAT, seen)
-        self._free_at = self._free_at if seen.blocked else seen.now
+        self._free_at = self._free_at if seen.held_up > self._cell.control.contact else seen.now
         if self.working and seen.tracks.stamp != self._checked:
             self._checked = seen.tracks.stamp
             self._count_passed(seen)
@@ -175,10 +161,14 @@ class Sequence:
             self._stray_container = False
             self._targets.finish(track.id)
         elif track:
-            self.attempt += 1
-            self._enter(Phase.APPROACH, seen)
+            self._begin_attempt(seen)
             return last
         return self._at(self._cell.ready, self._opening)
+
+    def _begin_attempt(self, seen: Situation) -> None:
+        self.attempt += 1
+        self._way = Approach(self._cell, self._kinematics, self.hang, self._turning)
+        self._enter(Phase.APPROACH, seen)
 
     def _find_spot(self, seen: Situation) -> None:
         """Begin the second half of Rotate, or begin it again."""
@@ -186,8 +176,8 @@ class Sequence:
         if not seen.grip.holding:
             self.hang = 0.0
         elif track and seen.now - self._grasped_at < CONTAINER_WAIT:
-            self._spot, self.attempt = Spot(track, self._reach, seen.now), self.attempt + 1
-            self._enter(Phase.APPROACH, seen)
+            self._spot = Spot(track, self._reach, seen.now)
+            self._begin_attempt(seen)
         else:
             self._abandon(seen, "not set down")
 
@@ -201,41 +191,25 @@ class Sequence:
         in_hand = seen.grip.holding and not self.hang
         if track and self._spot and self._turning and self.phase == Phase.APPROACH:
             track = self._spot.track(seen.tracks, seen.now)
-        if track and (in_hand or self._targets.window(track, seen.now)[1] > LEAVE_TIME):
-            return track
-        self._enter(Phase.RETREAT, seen)
-        return None
+        enters, leaves = self._targets.window(track, seen.now) if track else (0.0, 0.0)
+        if not track or (leaves <= LEAVE_TIME and not in_hand):
+            self._enter(Phase.RETREAT, seen)
+            return None
+        spent = seen.now - self._since if self.phase == Phase.INTERACT else -max(enters, 0.0)
+        left = max((GRASP_TIME / 2 if self._turning else GRASP_TIME) - spent, FINISH_TIME)
+        end = self._reach.clamp(track.at(seen.now + left)[0])
+        self.swing = self._kinematics.neutral_yaw(end) - self._kinematics.neutral_yaw(seen.pose)
+        return track
 
     def _approach(self, seen: Situation, last: Goal) -> Goal | None:
         if not (track := self._target(seen)):
             return None
-        control = self._cell.control
-        effect = seen.now + control.arm_lag
-        goal = tracking_goal(self._kinematics, track, effect, self._opening)
-        if self._turning:
-            return self._carry(seen, goal, last)
-        above = self.hang + CARRY_CLEARANCE if self.hang else control.hover
-        goal.pose[2] = min(track.position[2] + above, self._cell.workspace.upper[2])
-        error = goal.pose[:3] - seen.pose[:3]
-        if math.hypot(*error[:2]) > 2 * STABLE_DISTANCE:  # Pass over taller neighbours.
-            goal.pose[2] = max(other.position[2] for other in seen.tracks.tracks) + above
-        elif (
-            abs(error).max() < STABLE_DISTANCE
-            and abs(goal.velocity - seen.velocity).max() < STABLE_SPEED
-            and abs(goal.pose[5] - seen.pose[5]) < STABLE_YAW
-        ):
-            self._targets.attempted(track.id)
-            self._start, self._grasp_height = track.at(effect)[0], math.inf
-            self._enter(Phase.INTERACT, seen)
-        return goal
-
-    def _carry(self, seen: Situation, goal: Goal, last: Goal) -> Goal:
-        """On the way to its spot, the item is turned already as the network says."""
-        chunk = self._chunk(seen)
-        acted = chunk and combined_goal(self._kinematics, None, chunk, seen.now, seen.now)
-        goal.pose[2], goal.pose[5] = self.hang + TURN_CLEARANCE, (acted or last).pose[5]
-        arrived = math.dist(goal.pose[:2], seen.pose[:2]) < 2 * STABLE_DISTANCE
-        if (arrived and abs(goal.velocity - seen.velocity)[:2].max() < STABLE_SPEED) or not seen.grip.holding:
+        goal = self._way.step(seen, track, self._chunk(seen), last)
+        if self._way.arrived:
+            if not self._turning:
+                self._targets.attempted(track.id)
+            self._start = track.at(seen.now + self._cell.control.arm_lag)[0]
+            self._grasp_height = math.inf
             self._enter(Phase.INTERACT, seen)
         return goal
 
@@ -247,9 +221,12 @@ class Sequence:
         if not (track := self._target(seen)):
             return None
         chunk, effect = self._chunk(seen), seen.now + self._cell.control.arm_lag
+        if self._turning and seen.now > self._free_at and seen.pose[2] < self._grasped_height + SAG:
+            self.hang = float(seen.pose[2] + seen.held_up)  # The item has sunk in the fingers, and is down.
         # A peg that is pressed on the rim tips in the fingers. Other things may slide into place.
         patience = 0.0 if self.hang and self.skill == "insert" else PRESS_TIME
-        if seen.now - self._since > ATTEMPT_TIME or seen.now - self._free_at > patience:
+        pressed = seen.now - self._free_at > patience or seen.held_up > HARD_PRESS * self._cell.control.contact
+        if pressed or seen.now - self._since > ATTEMPT_TIME:
             self._enter(Phase.RETREAT, seen)
             return None
         if not chunk:
@@ -271,21 +248,25 @@ class Sequence:
             doubt = self._turning and not seen.grip.holding and self._targets.can_retry(track, seen.now)
             # And only from there can it be said to need no turn.
             doubt |= not (self.hang or seen.grip.gripping) and seen.pose[2] < track.position[2] + ARRIVED
-            self._conclude(seen, chunk.status == Status.DONE and not doubt)
+            self._conclude(seen, track, chunk.status == Status.DONE and not doubt)
         return goal
 
-    def _conclude(self, seen: Situation, done: bool) -> None:
+    def _conclude(self, seen: Situation, track: Track, done: bool) -> None:
         """Act on the network's word that this half of the skill is done, or has failed."""
         holding = seen.grip.holding
         if not holding and (self._delivering or (done and self.skill == "rotate" and not seen.grip.gripping)):
             self._finish(seen, done, "placed" if done else "not placed")
             self._enter(Phase.RETREAT, seen)
+        elif not done and self._turning and not seen.grip.gripping and self._targets.can_retry(track, seen.now):
+            self.hang = 0.0  # The way to a second look is straight up.
+            self._begin_attempt(seen)
         elif not done:
             self._enter(Phase.RETREAT, seen)
         elif holding and self.skill == "pick":
             self._enter(Phase.DELIVER, seen)
         elif holding and not self.hang:
-            self.hang, self._grasped_at = float(self._grasp_height), seen.now
+            self.hang = self._grasped_height = float(self._grasp_height)
+            self._grasped_at = seen.now
             if self._turning:
                 self._find_spot(seen)
             else:

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from gem_control.grip import Grip
-from gem_control.sequence import Sequence, Situation
+from gem_control.sequence import Sequence
 from gem_control.servo import Servo
+from gem_control.situation import Situation
 from gem_core.cell import Cell
 from gem_core.kinematics import Kinematics
 from gem_core.values import (
@@ -77,6 +78,7 @@ class Control:
             self._grip.gripping,
             self._grip.holding,
             sequence.hang,
+            sequence.swing,
         )
 
     def take_outcomes(self) -> list[Outcome]:
@@ -100,9 +102,8 @@ class Control:
         if self._command:
             self._grip.update(now, joints, self._command.opening)
         servo = self._servo
-        blocked = servo.held_up > self._cell.control.contact
         seen = Situation(
-            now, servo.pose, servo.velocity, blocked, self._tracks, self._chunk, self._grip, self.fault
+            now, servo.pose, servo.velocity, servo.held_up, self._tracks, self._chunk, self._grip, self.fault
         )
         goal = self._sequence.step(seen)
         self._command = servo.step(now, goal, self._kinematics.tool_pose(joints.positions), joints.stamp)

@@ -46,7 +46,7 @@ class Targets:
 
     def can_retry(self, track: Track, now: float) -> bool:
         """Whether there is time for another attempt, and one left."""
-        return self._attempts[track.id] < MAX_ATTEMPTS and self.window(track, now)[1] > 2 * MIN_TIME
+        return self._attempts[track.id] < MAX_ATTEMPTS and self.window(track, now)[1] > MIN_TIME
 
     def attempted(self, track_id: int) -> None:
         """Count one try at an object."""

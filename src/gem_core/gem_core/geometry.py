@@ -9,6 +9,8 @@ from scipy.spatial.transform import Rotation
 
 from gem_core.values import Array
 
+HEADINGS = np.array([(math.cos(step * math.pi / 8), math.sin(step * math.pi / 8)) for step in range(8)])
+
 
 def transform(xyz: Sequence[float] | Array, rpy: Sequence[float] | Array) -> Array:
     """The matrix of a URDF-style origin."""
@@ -42,6 +44,19 @@ def turn(xy: Array, yaw: float) -> Array:
     """Rotate (..., 2) vectors about the vertical."""
     cos, sin = math.cos(yaw), math.sin(yaw)
     return xy @ np.array([[cos, sin], [-sin, cos]])
+
+
+def callipers(points: Array, edge: int) -> tuple[Array, Array]:
+    """The middle and the width of (N, 3) points along each of the HEADINGS. `edge` points make an edge."""
+    along = np.sort(HEADINGS @ points[:, :2].T, axis=1)
+    low, high = along[:, :edge].mean(axis=1), along[:, -edge:].mean(axis=1)
+    return (low + high) / 2, high - low
+
+
+def middle(points: Array, edge: int = 1) -> Array:
+    """The middle (2,) of the outline from above, which depends little on the view."""
+    centre: Array = 2 * callipers(points, edge)[0] @ HEADINGS / len(HEADINGS)
+    return centre
 
 
 @njit(cache=True)

@@ -19,7 +19,7 @@ class Kinematics:
         self.origins = chain.origins.copy()
         self.origins[0] = self.base_to_belt @ self.origins[0]
         self.origins[-1] = self.origins[-1] @ cell.gripper.tool.matrix
-        self.axes = chain.axes
+        self.axes, self.stroke = chain.axes, cell.gripper.stroke
         self._hover = cell.control.hover
         self._base = self.base_to_belt[:2, 3].tolist()
         home = matrix_to_pose(self.frames(np.array(cell.arm.home))[-1])
@@ -34,9 +34,9 @@ class Kinematics:
         """The tool's yaw over a point with the last joint as at home. It swings with the arm."""
         return self._home_yaw + wrap(self._bearing(point) - self._home_bearing)
 
-    def room(self, pose: Array) -> tuple[float, float]:
-        """How much further the tool can turn from a pose, clockwise and anticlockwise."""
-        twist = float(pose[5]) - self.neutral_yaw(pose)
+    def room(self, pose: Array, swing: float = 0.0) -> tuple[float, float]:
+        """How much further the tool can turn, clockwise and anticlockwise, once the arm has swung so far."""
+        twist = float(pose[5]) - self.neutral_yaw(pose) - swing
         return self.max_turn + twist, self.max_turn - twist
 
     def neutral_pose(self, point: Array) -> Array:

@@ -170,7 +170,8 @@ class Task:
     A new `attempt` number clears the policy's memory. `gripping` means that the fingers are told to close
     on the target, and `holding` that they have stalled on something. Every skill but Pick has a second
     half, in which `hang` is how far the item in hand reaches below the tool. The target is then the
-    container in Put and Insert, and still the item in Rotate.
+    container in Put and Insert, and still the item in Rotate. `swing` is how far the arm will have swung the
+    wrist's range round by the end of this half.
     """
 
     stamp: float
@@ -182,6 +183,7 @@ class Task:
     gripping: bool
     holding: bool
     hang: float = 0.0
+    swing: float = 0.0
 
     @property
     def placing(self) -> bool:

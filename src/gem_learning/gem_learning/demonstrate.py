@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,7 +28,8 @@ from gem_sim.world import FRAME_TICKS
 
 MAX_TIME = 4.0  # For each half of a skill.
 VANISHING = 0.03  # The share of picks in which the target is taken away.
-LOST = 0.3  # A target that is knocked this far away would give labels that swamp the rest.
+LOST = 0.33  # A target that is knocked this far away would give labels that swamp the rest.
+ARRIVED = 0.04
 ROAMING = 0.7
 TURN_NOISE = 0.008
 HANG_NOISE = 0.001
@@ -88,11 +90,14 @@ class Demonstration:
         delay, anchor_error = rng.uniform(0.045, 0.1), rng.normal(0, (0.008, 0.008, 0.002))
         vanish_at = rng.uniform(0, 1) if picking and rng.random() < VANISHING else np.inf
         anchor, goal = self._expert.anchor(), Goal(self._hover, rig.commanded)
-        began, first_tick = world.time, world.ticks
+        began, first_tick, arrived = world.time, world.ticks, np.inf
         hang = rig.hang and rig.hang + rng.normal(0, HANG_NOISE)
         samples: list[Sample] = []
+        blank = True
         chunks: deque[ActionChunk] = deque()
         while world.time < began + MAX_TIME and not world.diverged:
+            if math.dist(rig.tool[:2], self._hover[:2]) < ARRIVED:
+                arrived = min(arrived, world.time)
             if world.frame_due:
                 if world.time > vanish_at and rig.bodies[0] in world.bodies:
                     world.remove(rig.bodies[0])
@@ -101,7 +106,8 @@ class Demonstration:
                 if samples and math.dist(anchor, rig.tool[:3]) > LOST:
                     break
                 fingers = rig.commanded, rig.grip.gripping, rig.grip.holding
-                task = Task(world.time, self._skill, Phase.INTERACT, 0, int(picking), *fingers, hang)
+                phase = Phase.INTERACT if arrived <= world.time else Phase.APPROACH
+                task = Task(world.time, self._skill, phase, 0, int(picking), *fingers, hang)
                 to_turn = self._to_turn()
                 advice = self._expert.advise(rig.tool, rig.joints.opening, task, to_turn)
                 recording = (world.ticks - first_tick) % stride == 0
@@ -114,7 +120,8 @@ class Demonstration:
                         chunk = self._student.act(cloud, anchor, task, to_turn)
                     if recording:
                         facts = state.describe(cloud, anchor, task, to_turn, rig.kinematics)
-                        samples.append(self._sample(not samples, cloud, kept, task, facts, advice))
+                        samples.append(self._sample(blank, cloud, kept, task, facts, advice))
+                        blank = phase == Phase.APPROACH  # The memory is kept only in an interaction.
                         if advice.status != Status.RUNNING:
                             break
                 if thinking or not self._student:
@@ -124,7 +131,10 @@ class Demonstration:
                 chunks.popleft()
             if world.time - chunks[0].stamp >= delay:
                 goal = combined_goal(rig.kinematics, None, chunks[0], world.time, world.time) or goal
-            rig.step(disturbance.apply(goal, world.time - began, self._hover))
+            if arrived <= world.time:
+                rig.step(disturbance.apply(goal, world.time - arrived, self._hover))
+            else:  # As in the controller's approach.
+                rig.step(replace(goal, pose=np.append(self._hover[:5], goal.pose[5])))
         return samples
 
     def _look(self) -> tuple[Cloud, Array]:

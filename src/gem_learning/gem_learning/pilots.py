@@ -115,7 +115,7 @@ class ExpertPilot(Pilot):
     def _to_turn(self, tool: Array, task: Task) -> float:
         if task.skill != "rotate":
             return 0.0
-        room = self._kinematics.room(tool) if task.holding else (math.pi, math.pi)
+        room = self._kinematics.room(tool, task.swing) if task.holding else (math.pi, math.pi)
         return least_turn(
             self.world.turn_left(self._item)[2], 2 * math.pi / self._item.item.symmetry.yaws, room
         )

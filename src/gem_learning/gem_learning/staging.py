@@ -7,13 +7,15 @@ import numpy as np
 
 from gem_control.goal import Goal
 from gem_control.grip import Grip
-from gem_control.sequence import CARRY_CLEARANCE
+from gem_control.approach import CARRY_CLEARANCE
 from gem_control.servo import Servo
 from gem_core.cell import Cell
 from gem_core.geometry import turn, wrap
 from gem_core.kinematics import Kinematics
+from gem_core.reach import Reach
 from gem_core.values import Array, Joints
 from gem_learning.variation import scatter, scatter_pair
+from gem_policy.stage import ACT_WITHIN
 from gem_sim import grasps
 from gem_sim.pick_expert import PickExpert
 from gem_sim.place_expert import PlaceExpert
@@ -21,6 +23,8 @@ from gem_sim.scenario import Placed, Scenario, draw_conditions
 from gem_sim.world import World, standing_at
 
 START_SPREAD = np.array([0.015, 0.015, 0.012, 0, 0, 0.3])
+SPARE_TWIST = 0.6
+EARLY, WOUND = 0.5, 0.35  # The shares that begin on the way to the target, and with the wrist far round.
 GRASP_SPREAD = np.array([0.0025, 0.001, 0.002, 0, 0.04, 0.08])
 
 
@@ -60,14 +64,32 @@ class Rig:
             self.step(Goal(pose, 0.0))
 
 
+def _distance(rng: np.random.Generator) -> float:
+    """How far short of the tracking pose a demonstration begins."""
+    return rng.uniform(0, ACT_WITHIN) * (rng.random() < EARLY)
+
+
+def _twist(rng: np.random.Generator, kinematics: Kinematics) -> float:
+    return rng.uniform(-1, 1) * (kinematics.max_turn - SPARE_TWIST) * (rng.random() < WOUND)
+
+
 def stage_pick(cell: Cell, objects: str, rng: np.random.Generator) -> tuple[Rig, PickExpert, Array]:
     """The open gripper near the tracking pose over an item. Also gives that pose."""
     placed = scatter(cell, objects, rng)
     while not grasps.possible(placed[0].item.solids, cell):
         placed = scatter(cell, objects, rng)
     top = max(solid[:, 2].max() for solid in placed[0].item.solids)
-    hover = Kinematics(cell).tracking_pose(np.array([placed[0].x, placed[0].y, top]))
-    rig = Rig(cell, rng, standing_at(cell, hover + START_SPREAD * rng.normal(size=6)), placed)
+    kinematics = Kinematics(cell)
+    hover = kinematics.tracking_pose(np.array([placed[0].x, placed[0].y, top]))
+    hover[5] += _twist(rng, kinematics)
+    start, distance = hover + START_SPREAD * rng.normal(size=6), _distance(rng)
+    start[:2] += turn(np.array([distance, 0]), rng.normal(rng.choice([0, np.pi]), 0.4))
+    start[2] += distance * rng.uniform(0, 0.6)
+    for other in placed[1:]:  # Over any neighbour.
+        if math.dist(start[:2], (other.x, other.y)) < 0.22:
+            start[2] = max(start[2], max(solid[:, 2].max() for solid in other.item.solids) + 0.04)
+    start[:3] = Reach(cell).clamp(start[:3])
+    rig = Rig(cell, rng, standing_at(cell, start), placed)
     return rig, PickExpert(rig.world, rig.bodies[0]), hover
 
 
@@ -95,7 +117,8 @@ def stage_place(
         expert = PlaceExpert(rig.world, *rig.bodies)
         hover = kinematics.neutral_pose(expert.anchor() + np.array([0, 0, grasp[2] + CARRY_CLEARANCE]))
         rig.carry_to(np.array([*grasp[:2], hover[2], *grasp[3:]]), 0.04)
-        rig.carry_to(hover + START_SPREAD * rng.normal(size=6) * (1, 1, 0.5, 0, 0, 1), 0.012)
+        hover[5] += _twist(rng, kinematics)
+        rig.carry_to(hover + START_SPREAD * rng.normal(size=6) * (1, 1, 0.5, 0, 0, 1), 0.012 + _distance(rng))
         knocked = math.dist(rig.world.pose(rig.bodies[1].name)[:3, 3], (container.x, container.y, 0)) > 0.01
         if not knocked and rig.grip.holding and rig.world.pinched(rig.bodies[0]) and rig.world.frame_due:
             rig.hang = grasp[2]

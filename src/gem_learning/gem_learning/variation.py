@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from gem_core.cell import Camera, Cell, Placement
-from gem_core.geometry import transform
+from gem_core.geometry import callipers, transform
 from gem_core.reach import Reach
 from gem_core.values import Array
 from gem_sim.containers import SECTIONS, container_for, peg_and_socket, span
@@ -16,6 +16,7 @@ from gem_sim.solids import settle
 from gem_sim.supply import draw_item
 
 ELONGATED = {name: SECTIONS[name] for name in ("oblong", "oval")}  # The hardest to line up.
+CONTEST = (1, 3, 7)  # A target is the widest of this many items.
 PEGS = 0.07  # Insert begins with a pick of one.
 
 
@@ -69,6 +70,12 @@ def _vary_item(rng: np.random.Generator, objects: str, cell: Cell) -> Item:
     return replace(item, solids=settle([solid @ change for solid in item.solids]))
 
 
+def _target(rng: np.random.Generator, objects: str, cell: Cell) -> Item:
+    """An item to work on. Wide ones have few grasps and hang off centre, so they get more than their share."""
+    items = [_vary_item(rng, objects, cell) for _ in range(rng.choice(CONTEST))]
+    return max(items, key=lambda item: callipers(np.concatenate(item.solids), 1)[1].min())
+
+
 def scatter(cell: Cell, objects: str, rng: np.random.Generator) -> list[Placed]:
     """A target within reach, then up to three other items anywhere in view."""
     half = 0.38 * cell.belt.width
@@ -79,7 +86,8 @@ def scatter(cell: Cell, objects: str, rng: np.random.Generator) -> list[Placed]:
         place = rng.uniform(cell.view.lower[0], cell.view.upper[0]), rng.uniform(-half, half)
         if min(abs(place[0] - x) for x, _ in places) > 0.22:
             places.append(place)
-    return [Placed(_vary_item(rng, objects, cell), x, y, rng.uniform(0, 2 * np.pi)) for x, y in places]
+    items = [_target(rng, objects, cell), *(_vary_item(rng, objects, cell) for _ in places[1:])]
+    return [Placed(item, x, y, rng.uniform(0, 2 * np.pi)) for item, (x, y) in zip(items, places, strict=True)]
 
 
 def scatter_pair(cell: Cell, skill: str, objects: str, rng: np.random.Generator) -> list[Placed]:
@@ -87,7 +95,7 @@ def scatter_pair(cell: Cell, skill: str, objects: str, rng: np.random.Generator)
     if skill == "insert":
         pair = peg_and_socket(rng, ELONGATED if rng.random() < 0.4 else SECTIONS)
     else:
-        item = _vary_item(rng, objects, cell)
+        item = _target(rng, objects, cell)
         pair = item, container_for(item, rng, varied=rng.random() < 0.4)
     apart = sum(span(np.concatenate(item.solids))[1] for item in pair) / 2 + 0.03
     lanes, side = rng.uniform(-0.32, 0.32, 2) * cell.belt.width, rng.choice([-1, 1])

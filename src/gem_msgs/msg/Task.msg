@@ -22,3 +22,5 @@ bool gripping
 bool holding
 # In the second half of Put, Rotate and Insert, how far the item in hand reaches below the tool. Otherwise 0.
 float64 hang
+# Radians by which the arm will have swung the wrist's range round by the end of this half.
+float64 swing

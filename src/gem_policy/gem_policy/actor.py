@@ -74,14 +74,15 @@ class Actor:
 
         poses, openings = state.decode(mixture.means[0].numpy(), cloud.tool_pose)
         offsets = poses - self._kinematics.tracking_pose(anchor)
-        chosen = modes.choose(
-            mixture.log_weights[0].numpy(), offsets, self._previous, self._kinematics.max_turn
-        )
-        steps = np.arange(len(chosen))
-        if task.phase == Phase.INTERACT:
-            self._previous = offsets[0, chosen[0]]
-            if cloud.stamp - self._remembered > self._settings.memory_period - ACTION_PERIOD / 2:
-                self._memory, self._remembered = memory, cloud.stamp
+        # Measured from the anchor, a grasp stays the same as its object rides on and the arm swings.
+        grasps = poses - (*anchor, 0, 0, 0)
+        middle = self._kinematics.neutral_yaw(cloud.tool_pose) + task.swing
+        beyond = np.abs(poses[..., 5] - middle) > self._kinematics.max_turn + modes.OVERTURN
+        chosen = modes.choose(mixture.log_weights[0].numpy(), grasps, self._previous, beyond)
+        steps, self._previous = np.arange(len(chosen)), grasps[0, chosen[0]]
+        due = cloud.stamp - self._remembered > self._settings.memory_period - ACTION_PERIOD / 2
+        if due and task.phase == Phase.INTERACT:
+            self._memory, self._remembered = memory, cloud.stamp
         return ActionChunk(
             cloud.stamp,
             task.target_id,

@@ -3,10 +3,10 @@
 import numpy as np
 
 from gem_core.errors import GemError
-from gem_core.geometry import least_turn, turn
+from gem_core.geometry import least_turn, middle, turn
 from gem_core.orientation import MIN_POINTS, Orientation
 from gem_core.values import NO_TARGET, Array, Task
-from gem_policy.registration import Reference, middle
+from gem_policy.registration import Reference
 
 STEP = np.radians(3)
 YAWS, SLIPS = STEP * np.arange(120), STEP * np.arange(-6, 7)

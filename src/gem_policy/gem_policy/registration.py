@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 from scipy import ndimage
 
+from gem_core.geometry import middle
 from gem_core.values import Array
 
 FINEST, MAX_CELLS = 0.00125, 120_000
@@ -18,7 +19,6 @@ GAP = 0.009  # Holes in the reference up to this wide are taken for gaps between
 SCALE = 0.0025  # A point this far from the surface costs half as much as one that is nowhere near.
 MAX_POINTS = 200
 ITERATIONS = 6
-DIRECTIONS = np.array([(math.cos(step * math.pi / 8), math.sin(step * math.pi / 8)) for step in range(8)])
 
 
 class Reference:
@@ -52,13 +52,6 @@ class Reference:
         start = (np.append(self._middle, 0) - self._lower) / self._cell
         costs: Array = _costs(self._field, centred, start, yaws, SCALE / self._cell)
         return costs
-
-
-def middle(points: Array) -> Array:
-    """The middle of the outline from above, which depends little on the view."""
-    along = points[:, :2] @ DIRECTIONS.T
-    centre: Array = (along.min(axis=0) + along.max(axis=0)) @ DIRECTIONS / len(DIRECTIONS)
-    return centre
 
 
 @njit(cache=True, nogil=True, fastmath=True)

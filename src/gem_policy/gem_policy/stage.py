@@ -1,6 +1,7 @@
 """The policy stage: clouds in, masks and action chunks out."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from gem_policy.actor import Actor
 from gem_policy.compass import Compass
 from gem_policy.network import Network
 
-ACT_WITHIN = 0.15  # Further from the target than this, the tracking action is all there is to do.
+ACT_WITHIN = 0.22  # From here the wrist is turned as the network says.
 REGISTER_WITHIN = 0.04  # From here the wrist camera sees the whole target.
 TARGET_RADIUS = 0.17
 
@@ -43,7 +44,10 @@ class Policy:
         chunk = None
         if task and anchor is not None:
             to_turn = self._to_turn(objects, anchor, task) if task.skill == "rotate" else 0.0
-            chunk = None if to_turn is None else self._actor.act(cloud, anchor, task, to_turn, tokens)
+            if to_turn is not None:
+                chunk = self._actor.act(cloud, anchor, task, to_turn, tokens)
+            elif task.phase == Phase.APPROACH and not task.placing:  # Until then, the wrist readies for a pick.
+                chunk = self._actor.act(cloud, anchor, replace(task, skill="pick"), 0.0, tokens)
         return Mask(cloud.stamp, objects.points, cloud.tool_pose), chunk
 
     @staticmethod
@@ -65,7 +69,8 @@ class Policy:
         # A fixed camera's calibration error would double every edge.
         usable = (objects.colors[:, 3] > 127) | (not self._has_wrist)
         usable &= np.linalg.norm(objects.points[:, :2] - anchor[:2], axis=1) < TARGET_RADIUS
-        return self.compass.read(objects.points[usable], anchor, tool, task, self._kinematics.room(tool))
+        room = self._kinematics.room(tool, task.swing)
+        return self.compass.read(objects.points[usable], anchor, tool, task, room)
 
 
 def warm_up(cell: Cell, network: Network) -> None:

@@ -13,20 +13,21 @@ from gem_core.geometry import turn
 from gem_core.kinematics import Kinematics
 from gem_core.values import Array, Cloud, Task
 
-STATE = 18
+STATE = 19
 ACTION = 7
 ACTION_UNITS = (0.02, 0.02, 0.05, 0.3, 0.3, 0.5, 0.03)  # x, y, z, roll, pitch, yaw, opening
 
 # The columns of `describe`.
 TOOL, ANCHOR, ROOM = slice(0, 6), slice(6, 9), slice(9, 11)
-OPENING, COMMANDED, GRIPPING, HOLDING, HANG, TO_TURN = range(11, 17)
+OPENING, COMMANDED, GRIPPING, HOLDING, HANG, TO_TURN, STROKE = range(11, 18)
 
 
 def describe(cloud: Cloud, anchor: Array, task: Task, to_turn: float, kinematics: Kinematics) -> Array:
     """All that the network is told beside the points and the skill. `to_turn` is Rotate's yaw error."""
-    room = kinematics.room(cloud.tool_pose)
+    room = kinematics.room(cloud.tool_pose, task.swing)
     fingers = cloud.opening, task.commanded_opening, task.gripping, task.holding
-    return np.array([*cloud.tool_pose, *anchor, *room, *fingers, task.hang, to_turn], np.float32)
+    facts = *cloud.tool_pose, *anchor, *room, *fingers, task.hang, to_turn, kinematics.stroke
+    return np.array(facts, np.float32)
 
 
 def skill_of(task: Task) -> str:
@@ -56,7 +57,7 @@ class Moments:
         )
 
     def state(self) -> Tensor:
-        """(B, STATE). Nothing in it belongs to one arm."""
+        """(B, STATE). It says what the hand can do, and nothing else of the arm."""
         facts, (x, y) = self.facts, self.mirror.unbind(-1)
         anchor, tool, hang = self.from_tool(facts[:, None, ANCHOR])[:, 0], facts[:, TOOL], facts[:, HANG]
         to_turn = x * y * facts[:, TO_TURN]
@@ -66,6 +67,7 @@ class Moments:
             *(facts[:, OPENING] / 0.04, facts[:, COMMANDED] / 0.04, facts[:, GRIPPING], facts[:, HOLDING]),
             *(hang / 0.1, soft(hang / 0.003), 2 * soft((tool[:, 2] - hang) / 0.02)),
             *(soft((anchor[:, 2] + hang) / 0.02), to_turn, soft(to_turn / 0.15)),
+            soft(facts[:, STROKE] / 0.02 - 4) * 2,
         )
         return torch.cat([anchor / 0.05, room / 2 - 1, torch.stack(singles, 1)], 1)
 

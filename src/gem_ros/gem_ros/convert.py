@@ -139,6 +139,7 @@ def from_task(task: Task) -> msg.Task:
         gripping=bool(task.gripping),
         holding=bool(task.holding),
         hang=float(task.hang),
+        swing=float(task.swing),
     )
 
 
@@ -153,6 +154,7 @@ def to_task(message: msg.Task) -> Task:
         message.gripping,
         message.holding,
         message.hang,
+        message.swing,
     )
 
 

@@ -46,7 +46,7 @@ class PickExpert(Expert):
         found = grasps.plan(apply(pose, points), normals @ pose[:3, :3].T, centre, self._world.cell)
         self._grasps = found[found[:, 6] < found[:, 6].min(initial=np.inf) + 1.5]
 
-    def _grasp(self, tool: Array, to_turn: float) -> Array | None:
+    def _grasp(self, tool: Array, to_turn: float, swing: float) -> Array | None:
         """The grasp to go for, carried along with the item. It is planned again if the item has tipped."""
         change = self._world.pose(self._body.name)[:3, :3] @ self._planned[:3, :3].T
         tumbling = np.abs(self._world.data.joint(self._body.name).qvel[3:]).max() > 0.5
@@ -62,7 +62,7 @@ class PickExpert(Expert):
         )
         found[:, 3] = tool[5] + (found[:, 3] + yaw - tool[5] + np.pi / 2) % np.pi - np.pi / 2
         found = np.concatenate([found + np.eye(7)[3] * flip for flip in (0, -np.pi, np.pi)])
-        twist, limit = found[:, 3] - self._kinematics.neutral_yaw(tool), self._kinematics.max_turn
+        twist, limit = found[:, 3] - self._kinematics.neutral_yaw(tool) - swing, self._kinematics.max_turn
         # In Rotate, a turn that the wrist has no room for either way round needs a second grasp.
         turns = np.array([[to_turn], [to_turn - math.copysign(2 * np.pi, to_turn)]])
         beyond = np.clip((np.abs(twist + turns) - limit) / SPARE_TURN + 1, 0, 1)
@@ -92,7 +92,7 @@ class PickExpert(Expert):
         clear = heights.max() + gripper.tip + 0.02
         if rotating and abs(to_turn) < ALIGNED and not task.gripping and tool[2] > clear:
             return Advice(poses, openings + gripper.stroke, Status.DONE)
-        grasp = self._grasp(tool, to_turn)
+        grasp = self._grasp(tool, to_turn, task.swing)
         if grasp is None or (task.gripping and opening < 0.002):
             poses[:, 2] = clear + 0.04
             return Advice(poses, openings + gripper.stroke, Status.FAILED)

@@ -11,7 +11,8 @@ from gem_sim.containers import span
 from gem_sim.expert import STEPS, Advice, Expert, letting_go, top_centroid, towards
 from gem_sim.world import Body, World
 
-TOLERANCE = {"put": 0.007, "insert": 0.0014}  # Of the item's worst-placed corner.
+PEG_TOLERANCE = 0.0014  # Of its worst-placed corner.
+TOLERANCE, SPARE_SHARE = 0.008, 0.2  # For other items: this, and a share of the opening's spare width.
 ABOVE_RIM = {"put": 0.02, "insert": 0.009}
 RELEASE_WITHIN = {"put": 0.01, "insert": 0.007}
 MAX_LEAN = 0.28
@@ -26,7 +27,9 @@ class PlaceExpert(Expert):
         assert container.item.cavity
         super().__init__(world)
         self._item, self._container, self._cavity = item, container, container.item.cavity
-        self._middle = np.append(span(item.vertices)[0], 0)
+        middle, length = span(item.vertices)
+        self._middle = np.append(middle, 0)
+        self._tolerance = TOLERANCE + SPARE_SHARE * (self._cavity.width - length)
         self._let_go_at = 0.0
         self._rest = self._cavity.resting_height(item.vertices - self._middle)
 
@@ -43,7 +46,7 @@ class PlaceExpert(Expert):
 
         self._held_width, self._let_go_at = opening, tool[2]
         item, container = world.pose(self._item.name), world.pose(self._container.name)
-        middle, twist = apply(item, self._middle), self._twist(item, container, tool)
+        middle, twist = apply(item, self._middle), self._twist(item, container, tool, task)
         # A peg that has tipped in the fingers is stood upright again. Other items go in as they hang.
         lean = np.cross(item[:3, 2], (0, 0, 1)) * (task.skill == "insert")
         lean *= min(1.0, MAX_LEAN / (np.linalg.norm(lean) + 1e-9))
@@ -62,11 +65,9 @@ class PlaceExpert(Expert):
         distance, z = math.dist(middle[:2], centre), float(tool[2])
         swing = math.hypot(twist, 0.7 * np.linalg.norm(lean))
         radius, rise = 0.7 * float(np.ptp(cavity.outline, axis=0).max() / 2), middle[2] - tool[2]
+        tolerance = PEG_TOLERANCE if task.skill == "insert" else self._tolerance
         for step in range(STEPS):
-            error, entered = (
-                math.hypot(distance, swing * radius) / TOLERANCE[task.skill],
-                z + rise < cavity.rim - 0.005,
-            )
+            error, entered = math.hypot(distance, swing * radius) / tolerance, z + rise < cavity.rim - 0.005
             error /= 3 if entered else 1
             if error < 1.3 and z < low + RELEASE_WITHIN[task.skill]:
                 letting_go(poses[step:], openings[step:], low, opening)
@@ -78,10 +79,10 @@ class PlaceExpert(Expert):
             distance, swing, z = towards(distance, 0, 0.3), towards(swing, 0, 1.5), towards(z, height, 0.3)
         return Advice(poses, openings, Status.RUNNING)
 
-    def _twist(self, item: Array, container: Array, tool: Array) -> float:
+    def _twist(self, item: Array, container: Array, tool: Array, task: Task) -> float:
         """The least turn, within the wrist's range, that matches the item to the cavity."""
         if not self._cavity.symmetry:
             return 0.0
         period = 2 * math.pi / self._cavity.symmetry
         twist = math.atan2(container[1, 0], container[0, 0]) - math.atan2(item[1, 0], item[0, 0])
-        return least_turn(twist, period, self._kinematics.room(tool))
+        return least_turn(twist, period, self._kinematics.room(tool, task.swing))

@@ -32,7 +32,7 @@ class TurnExpert(Expert):
             return self._leave(tool, opening, task, status)
 
         self._held_width = opening
-        clockwise, anticlockwise = self._kinematics.room(tool)
+        clockwise, anticlockwise = self._kinematics.room(tool, task.swing)
         turn = min(max(to_turn, -clockwise), anticlockwise)
         poses[:, 5] += turn
         swing, z = abs(turn), float(tool[2])

@@ -7,28 +7,24 @@ reading whose width has changed has lost or gained a side, so it counts for litt
 
 import numpy as np
 
+from gem_core.geometry import HEADINGS, callipers
 from gem_core.values import Array
 
-_ANGLES = np.linspace(0, np.pi, 8, endpoint=False)
-DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 EDGE_NOISE = 0.0015
 ADAPTATION = 0.2
 
 
-def callipers(points: Array) -> tuple[Array, Array]:
-    """The middle and the width of (N, 3) points along each direction."""
-    along = np.sort(DIRECTIONS @ points[:, :2].T, axis=1)
-    edge = max(len(points) // 25, 2)  # Several points make an edge, so that one stray point does not.
-    low, high = along[:, :edge].mean(axis=1), along[:, -edge:].mean(axis=1)
-    return (low + high) / 2, high - low
+def edge_size(points: Array) -> int:
+    """Several points make an edge, so that one stray point does not."""
+    return max(len(points) // 25, 2)
 
 
 class Outline:
     """An object's calliper readings about a reference point that is fixed to it."""
 
     def __init__(self, points: Array, reference: Array) -> None:
-        middles, self._widths = callipers(points)
-        self._middles = middles - DIRECTIONS @ reference
+        middles, self._widths = callipers(points, edge_size(points))
+        self._middles = middles - HEADINGS @ reference
 
     @property
     def radius(self) -> float:
@@ -37,8 +33,8 @@ class Outline:
 
     def locate(self, middles: Array, widths: Array) -> tuple[Array, Array]:
         """The reference point (2,) that explains new readings, and its variance on each axis."""
-        weighted = DIRECTIONS.T / (EDGE_NOISE**2 + (widths - self._widths) ** 2)
-        covariance = np.linalg.inv(weighted @ DIRECTIONS)
+        weighted = HEADINGS.T / (EDGE_NOISE**2 + (widths - self._widths) ** 2)
+        covariance = np.linalg.inv(weighted @ HEADINGS)
         # Neighbouring directions share their edge points, so they are worth half as many readings.
         return covariance @ weighted @ (middles - self._middles), 2 * np.diag(covariance)
 
@@ -46,5 +42,5 @@ class Outline:
         """Follow a lasting change of view. Unchanged readings keep their place, so nothing drifts."""
         change = widths - self._widths
         doubt = change**2 / (change**2 + (2 * EDGE_NOISE) ** 2)
-        self._middles += ADAPTATION * doubt * (middles - DIRECTIONS @ reference - self._middles)
+        self._middles += ADAPTATION * doubt * (middles - HEADINGS @ reference - self._middles)
         self._widths += ADAPTATION * change

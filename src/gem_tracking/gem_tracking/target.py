@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from gem_core.geometry import turn
+from gem_core.geometry import callipers, middle, turn
 from gem_core.values import Array, Track
 from gem_tracking import gaussian_process
 from gem_tracking.instances import top_centroid
-from gem_tracking.outline import DIRECTIONS, Outline, callipers
+from gem_tracking.outline import Outline, edge_size
 
 WINDOW = 60
 SMOOTHING = 0.3
@@ -40,7 +40,7 @@ class Target:
             self._history = deque(((t, a + x, b + y, *rest) for t, a, b, *rest in self._history), WINDOW)
             self._anchor_offset[:2] = 0
             self.outline, self._grasp = Outline(points, self._fit(stamp)[0][0, :2]), None
-        middles, widths = callipers(points)
+        middles, widths = callipers(points, edge_size(points))
         position, variance = self.outline.locate(middles, widths)
         self._history.append((stamp, *position, *variance))
         motion, sigmas = self._fit(stamp)
@@ -50,7 +50,7 @@ class Target:
         self._size += SMOOTHING * (len(points) - self._size)
         anchor = top_centroid(points)
         if hollow:
-            anchor[:2] = 2 * middles @ DIRECTIONS / len(DIRECTIONS)
+            anchor[:2] = middle(points, edge_size(points))
         if covered:
             anchor[2] = self._anchor_offset[2]
         self._anchor_offset += SMOOTHING * visibility**2 * (anchor - motion[0] - self._anchor_offset)

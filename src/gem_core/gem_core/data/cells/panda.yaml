@@ -32,5 +32,5 @@ belt:
 # The rest is in the belt frame: x along the belt, y away from the arm, z up from the surface.
 view: {lower: [-0.95, -0.23, -0.0125], upper: [0.7, 0.23, 0.26]}
 workspace: {lower: [-0.6, -0.55, 0.012], upper: [0.6, 0.22, 0.42], inner_radius: 0.28, radius: 0.72}
-ready: [-0.35, -0.03, 0.27]
+ready: [-0.5, -0.03, 0.27]
 bin: [-0.44, -0.42, 0.25]
