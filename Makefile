@@ -10,12 +10,12 @@ export PYTHON
 demo: .venv/.ros
 	$(IN_VENV) gem demo --ros
 
-test: .venv/.ros .venv/.dev
+test: .venv/.drivers .venv/.dev
 	$(IN_VENV) ruff check . && ruff format --check . && mypy && lint-imports
-	$(IN_VENV) OMP_NUM_THREADS=1 pytest -n 2 --dist loadfile --ignore tests/test_graph.py
-	$(IN_VENV) pytest tests/test_graph.py # Alone, since its nodes need both cores.
+	$(IN_VENV) OMP_NUM_THREADS=1 pytest -n 2 --dist loadfile --ignore-glob "*_graph.py"
+	$(IN_VENV) pytest tests/test_graph.py tests/test_real_graph.py # Alone, since their nodes need both cores.
 
-setup: .venv/.ros .venv/.dev
+setup: .venv/.drivers .venv/.dev
 
 weights: .venv/.python
 	$(IN_VENV) scripts/make-weights.sh
@@ -38,7 +38,17 @@ weights: .venv/.python
 	sed -i -E 's#"/opt/python/[^"]*"#""#' .venv/share/*/cmake/*_generator_pyExport.cmake
 	cp scripts/ros-env.sh .venv/bin/
 	grep -q ros-env.sh .venv/bin/activate || echo '. "$$VIRTUAL_ENV/bin/ros-env.sh"' >> .venv/bin/activate
-	$(IN_VENV) cmake -S src/gem_msgs -B .venv/build -GNinja -DBUILD_TESTING=OFF -Wno-dev --log-level=WARNING \
-		-DCMAKE_INSTALL_PREFIX="$$VIRTUAL_ENV" -DCMAKE_INSTALL_MESSAGE=NEVER
-	$(IN_VENV) cmake --build .venv/build --target install > .venv/build.log 2>&1 || { tail -40 .venv/build.log; exit 1; }
+	$(call interfaces,src/gem_msgs)
 	touch $@
+
+# The few types of control_msgs and of ARX's driver that the tests need. No wheel has them.
+.venv/.drivers: .venv/.ros $(wildcard tests/interfaces/*/*.* tests/interfaces/*/*/*)
+	$(call interfaces,tests/interfaces/control_msgs)
+	$(call interfaces,tests/interfaces/arx5_arm_msg)
+	touch $@
+
+define interfaces
+$(IN_VENV) cmake -S $(1) -B .venv/built/$(1) -GNinja -DBUILD_TESTING=OFF -Wno-dev --log-level=WARNING \
+	-DCMAKE_INSTALL_PREFIX="$$VIRTUAL_ENV" -DCMAKE_INSTALL_MESSAGE=NEVER
+$(IN_VENV) cmake --build .venv/built/$(1) --target install > .venv/build.log 2>&1 || { tail -40 .venv/build.log; exit 1; }
+endef

@@ -6,4 +6,5 @@ containers: null  # For Put: a folder of meshes; null is procedural ones
 angle: null       # For Rotate: degrees to turn each object by; null gives each a goal cloud
 appearance: null  # seen or unseen; null is seen with seen objects only
 ideal: false      # true removes depth noise, calibration error and delay
+depth_lumps: 0.0  # Metres at 1 m: smooth errors in depth, as a stereo camera has. A D435 has about 0.004
 spacing: 6.0      # Seconds between the objects of a stream; twice this between item and container pairs

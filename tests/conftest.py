@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -38,3 +39,9 @@ def rng():
 @pytest.fixture(scope="session")
 def cell_text():
     return (DATA / "cells" / "panda.yaml").read_text()
+
+
+def shared(name):
+    """Real data that is not part of the project, in the folder that GEM_TEST_DATA names."""
+    path = Path(os.environ.get("GEM_TEST_DATA", Path(__file__).parents[2] / "shared/data"), name)
+    return path if path.exists() else pytest.skip(f"needs {name} in GEM_TEST_DATA")

@@ -6,12 +6,12 @@ from test_control import assert_within_limits
 
 from gem_control.goal import Goal
 from gem_control.ik import solve
+from gem_control.limiter import JointLimiter
 from gem_control.servo import Servo
 from gem_core.arm import DATA
 from gem_core.cell import load_cell
 from gem_core.kinematics import Kinematics
 from gem_core.reach import Reach
-from gem_core.values import Joints
 from gem_learning.evaluate import Trial, run_episode
 from gem_sim.scenario import Scenario
 from gem_sim.world import standing_at
@@ -59,7 +59,11 @@ def test_the_arm_can_point_down_wherever_its_cell_sends_it(arm):
 def test_wild_goals_break_no_limit_and_stay_off_the_belt(arm, rng):
     cell = load_cell(arm)
     kinematics, joints = Kinematics(cell), standing_at(cell)
-    servo, positions, tools = Servo(cell, kinematics, joints), [joints.positions], []
+    servo, positions, tools = (
+        Servo(cell, kinematics, JointLimiter(cell.arm, joints.positions)),
+        [joints.positions],
+        [],
+    )
     for _ in range(80):
         goal = Goal(
             rng.normal(size=6) * rng.choice([0.3, 1, 1e6]),
@@ -80,7 +84,7 @@ def test_a_singular_start_gives_finite_limited_motion(arm):
     cell = load_cell(arm)
     kinematics, chain = Kinematics(cell), cell.arm.chain
     positions = [np.clip(0, chain.lower, chain.upper)]
-    servo = Servo(cell, kinematics, Joints(0, positions[0], 0.05))
+    servo = Servo(cell, kinematics, JointLimiter(cell.arm, positions[0]))
     for _ in range(600):
         positions.append(
             servo.step(0, Goal(kinematics.neutral_pose(np.array(cell.ready)), 0.05), servo.pose, 0).positions

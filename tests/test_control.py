@@ -25,6 +25,7 @@ class Bench:
         self.control.start("pick")
         self.commands = [standing_at(cell).positions] * 8
         self.tools, self.opening, self.width, self.epoch = [], cell.gripper.stroke, 0.0, 0.0
+        self.stuck = None
         self.offsets, self.close = np.tile([0, 0, -0.1, 0, 0, 0.0], (20, 1)), False
 
     @property
@@ -39,7 +40,8 @@ class Bench:
         for _ in range(round(seconds / CONTROL_PERIOD)):
             stamp, anchor = self.time - delay + self.epoch, self.anchor(self.time - delay)
             if joints:
-                control.add_joints(Joints(self.time + self.epoch, self.commands[-7], self.opening))
+                positions = self.commands[-7] if self.stuck is None else self.stuck
+                control.add_joints(Joints(self.time + self.epoch, positions, self.opening))
             if tracks and len(self.tools) % 10 == 0:
                 track = replace(Track.still(0, stamp, anchor), velocity=np.array([self.speed, 0, 0]))
                 control.add_tracks(Tracks(stamp, (track,)))
@@ -52,10 +54,9 @@ class Bench:
                     )
             self.tools.append(self.kinematics.tool_pose(self.commands[-7]))
             command = control.step(self.time - CONTROL_PERIOD + self.epoch)
-            self.commands.append(command.positions)
-            self.opening = max(
-                self.opening + np.clip(command.opening - self.opening, -5e-4, 5e-4), self.width
-            )
+            self.commands.append(command.positions if command else self.commands[-1])
+            change = np.clip(command.opening - self.opening, -5e-4, 5e-4) if command else 0
+            self.opening = max(self.opening + change, self.width)
         return np.array(self.tools[-round(seconds / CONTROL_PERIOD) :])
 
 

@@ -80,7 +80,7 @@ class Operator:
     def pid(self, name):
         children = Path(f"/proc/{self.graph.pid}/task/{self.graph.pid}/children").read_text().split()
         return next(
-            int(pid) for pid in children if f"gem_{name}.node" in Path(f"/proc/{pid}/cmdline").read_text()
+            int(pid) for pid in children if f"__node:={name}" in Path(f"/proc/{pid}/cmdline").read_text()
         )
 
 

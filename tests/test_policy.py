@@ -162,9 +162,9 @@ def test_modes_do_not_hop_and_unreachable_ones_are_dropped():
     offsets[:, :, 5] = -1.0, 1.5
     wavering = np.log(np.resize([[0.55, 0.45], [0.4, 0.6]], (20, 2)))
     fresh = np.full(6, np.nan)
-    assert set(modes.choose(wavering, offsets, fresh, 2.0)) == {0}
-    assert set(modes.choose(wavering, offsets, offsets[0, 1], 2.0)) == {1}
-    assert set(modes.choose(wavering, offsets, offsets[0, 1], 1.2)) == {0}
+    assert set(modes.choose(wavering, offsets, fresh, abs(offsets[..., 5]) > 2)) == {0}
+    assert set(modes.choose(wavering, offsets, offsets[0, 1], abs(offsets[..., 5]) > 2)) == {1}
+    assert set(modes.choose(wavering, offsets, offsets[0, 1], abs(offsets[..., 5]) > 1.2)) == {0}
 
 
 def test_the_shipped_checkpoint_is_small_and_round_trips(shipped, tmp_path):

@@ -6,5 +6,6 @@
   <maintainer email="maintainers@users.noreply.gem.example">GEM maintainers</maintainer>
   <license>Apache-2.0</license>
   <exec_depend>gem_learning</exec_depend>
+  <exec_depend>gem_setup</exec_depend>
   <export><build_type>ament_python</build_type></export>
 </package>

@@ -7,5 +7,8 @@
   <license>Apache-2.0</license>
   <exec_depend>gem_core</exec_depend>
   <exec_depend>gem_ros</exec_depend>
+  <exec_depend>control_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
+  <exec_depend>trajectory_msgs</exec_depend>
   <export><build_type>ament_python</build_type></export>
 </package>

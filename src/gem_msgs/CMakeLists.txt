@@ -11,6 +11,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   action/Manipulate.action
   msg/ActionChunk.msg
   msg/Cloud.msg
+  msg/Command.msg
   msg/Mask.msg
   msg/Orientation.msg
   msg/Task.msg

@@ -8,6 +8,7 @@ import yaml
 
 from gem_cli import up
 from gem_core.cell import Cell, load_cell
+from gem_core.graph import sim_graph
 from gem_core.values import check_skill
 from gem_policy import checkpoint as checkpoints
 from gem_sim.scenario import Scenario, draw_episode, load_scenario
@@ -49,4 +50,4 @@ class Job:
                 "checkpoint": self.checkpoint,
                 "scenario": scenario,
             }
-            up.run({name: str(value) for name, value in arguments.items()})
+            up.run(sim_graph({name: str(value) for name, value in arguments.items()}))

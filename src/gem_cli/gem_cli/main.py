@@ -7,6 +7,20 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from gem_cli import commissioning
+from gem_cli.options import (
+    Angle,
+    BeltSpeed,
+    CellName,
+    Checkpoint,
+    Containers,
+    Json,
+    Objects,
+    Ros,
+    Seed,
+    Skill,
+    Workers,
+)
 from gem_core.errors import GemError
 
 app = typer.Typer(
@@ -16,18 +30,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-Skill = Annotated[str, Option(help="pick, put, rotate or insert.")]
-CellName = Annotated[str, Option("--cell", "--arm", help="panda, ur10e, piper, arx5, or a cell file.")]
-Checkpoint = Annotated[Path | None, Option(help="The network's weights. Default: the shipped ones.")]
-Seed = Annotated[int, Option(min=0, help="The first seed.")]
-Workers = Annotated[int | None, Option(min=1, help="Processes to use. Default: one a core.")]
-BeltSpeed = Annotated[float, Option(help="Metres a second.")]
-Objects = Annotated[str, Option(help="seen, unseen (held-out families), or a folder of meshes.")]
-Containers = Annotated[str | None, Option(help="For Put: a folder of meshes. Default: procedural ones.")]
-Angle = Annotated[float | None, Option(help="For Rotate: degrees to turn by. Default: a goal cloud.")]
-Ros = Annotated[bool, Option("--ros", help="Run the ROS 2 node graph, instead of one process.")]
-Json = Annotated[Path | None, Option("--json", dir_okay=False, help="Write the results to this file.")]
 
 
 @app.command()
@@ -76,6 +78,7 @@ def evaluate(
         str | None, Option(help="seen or unseen. Default: seen with seen objects only.")
     ] = None,
     ideal: Annotated[bool, Option("--ideal", help="No depth noise, calibration error or delay.")] = False,
+    depth_lumps: Annotated[float, Option(help="Add smooth depth errors of this size at 1 m.")] = 0.0,
     expert: Annotated[bool, Option("--expert", help="Score the expert, which reads the true state.")] = False,
     tracking: Annotated[bool, Option(help="Add the tracking action to the interaction actions.")] = True,
     ros: Ros = False,
@@ -104,6 +107,7 @@ def evaluate(
         angle=angle,
         appearance=appearance,
         ideal=ideal,
+        depth_lumps=depth_lumps,
     )
     evaluation.run(job, range(seed, seed + episodes), tracking, ros, workers, json, report)
 
@@ -164,7 +168,7 @@ def train(
 
 @app.command()
 def up(
-    graph: Annotated[Literal["sim"], Argument(help="The graph to start.")],
+    graph: Annotated[Literal["sim", "real"], Argument(help="The graph to start.")],
     arguments: Annotated[list[str] | None, Argument(help="name:=value, as for ros2 launch.")] = None,
     show_args: Annotated[bool, Option("--show-args", help="List the arguments and stop.")] = False,
 ) -> None:
@@ -172,9 +176,9 @@ def up(
     from gem_cli import up
 
     if show_args:
-        up.show_arguments()
+        up.show_arguments(graph)
     else:
-        up.run(up.checked(arguments or []))
+        up.run(up.checked(graph, arguments or []))
 
 
 @app.command()
@@ -185,6 +189,12 @@ def bench(
     from gem_cli import bench
 
     bench.run(checkpoint, repeats, json)
+
+
+app.command()(commissioning.segment)
+app.command()(commissioning.doctor)
+app.command()(commissioning.isaac)
+app.add_typer(commissioning.calibrate, name="calibrate")
 
 
 def main() -> None:

@@ -6,52 +6,62 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
 
 import yaml
 
 from gem_core.errors import GemError
-from gem_core.graph import SIM_ARGUMENTS, Graph, Node, sim_graph
+from gem_core.graph import GRAPHS, Graph, Node
 from gem_policy import checkpoint
 from gem_sim.scenario import load_scenario
 
 STOP_TIME = 10.0
 
 
-def show_arguments() -> None:
+def show_arguments(kind: str) -> None:
     """Print the launch arguments."""
-    for argument in SIM_ARGUMENTS:
+    for argument in GRAPHS[kind][0]:
         choices = f" One of: {', '.join(argument.choices)}." if argument.choices else ""
-        print(f"{argument.name}:={argument.default}\n    {argument.description}.{choices}")
+        print(f"{argument.name}:={argument.text}\n    {argument.description}.{choices}")
 
 
-def checked(words: list[str]) -> dict[str, str]:
-    """`name:=value` words as a mapping. Files are tried here, so that an error is one line."""
+def checked(kind: str, words: list[str]) -> Graph:
+    """The graph for `name:=value` words. Files are tried here, so that an error is one line."""
     for word in words:
         if ":=" not in word:
             raise GemError(f"argument {word!r} is not of the form name:=value")
     given = dict(word.split(":=", 1) for word in words)
-    sim_graph(given)
+    graph = GRAPHS[kind][1](given)
+    if graph.values["rviz"]:
+        raise GemError(
+            "rviz:=true needs ros2 launch; with view:=true, an rviz2 that you start has its topics"
+        )
     load_scenario(given.get("scenario"), belt_speed=given.get("belt_speed") or None)
     network = checkpoint.load(Path(given.get("checkpoint") or checkpoint.SHIPPED))
     network.config.skill_index(given.get("skill", "none").replace("none", "pick"))
-    return given
+    return graph
 
 
-def run(arguments: Mapping[str, str]) -> None:
-    """Run until a node exits or this process is signalled, then stop them all."""
-    graph = sim_graph(arguments)
+def need_ros() -> None:
+    """Refuse to go on without ROS, and keep its traffic on this machine unless the user says otherwise."""
     if not (find_spec("rclpy") and find_spec("gem_msgs")):
         raise GemError("rclpy or gem_msgs is missing; source your ROS 2 workspace, or run `make setup`")
+    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+
+
+def run(graph: Graph) -> None:
+    """Run until a node exits or this process is signalled, then stop them all."""
+    need_ros()
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     children: dict[str, subprocess.Popen[bytes]] = {}
     with tempfile.TemporaryDirectory() as folder:
         try:
-            for node in graph.nodes:
-                children[node.name] = _start(graph, node, Path(folder))
-            while not (ended := [name for name, child in children.items() if child.poll() is not None]):
+            while not (ended := [name for name, child in children.items() if child.returncode is not None]):
+                for node in graph.nodes:
+                    status = children[node.name].poll() if node.name in children else None
+                    if node.name not in children or (graph.revives and status and status < 0):
+                        children[node.name] = _start(graph, node, Path(folder))
                 time.sleep(0.2)
         finally:
             _stop(list(children.values()))
@@ -65,13 +75,10 @@ def _start(graph: Graph, node: Node, folder: Path) -> "subprocess.Popen[bytes]":
     # In a file, quoted, a value such as "0.25" or "yes" stays text.
     parameters = folder / f"{node.name}.yaml"
     parameters.write_text(yaml.safe_dump({"/**": {"ros__parameters": node.parameters}}))
-    command = [sys.executable, "-m", f"{node.package}.node", "--ros-args", "--params-file", str(parameters)]
-    defaults = {
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
-        "RCUTILS_CONSOLE_OUTPUT_FORMAT": "[{name}] {message}",
-    }
-    environment = defaults | dict(os.environ) | graph.environment
-    return subprocess.Popen([*command, "-r", f"__ns:=/{graph.namespace.strip('/')}"], env=environment)
+    command = [sys.executable, "-m", node.module, "--ros-args", "--params-file", str(parameters)]
+    names = ["-r", f"__ns:=/{graph.namespace.strip('/')}", "-r", f"__node:={node.name}"]
+    environment = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "[{name}] {message}", **os.environ, **graph.environment}
+    return subprocess.Popen([*command, *names], env=environment)
 
 
 def _stop(children: "list[subprocess.Popen[bytes]]") -> None:

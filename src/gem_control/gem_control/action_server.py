@@ -1,5 +1,9 @@
 """The Manipulate action."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 from gem_msgs import msg
 from gem_msgs.action import Manipulate
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
@@ -19,7 +23,7 @@ class ManipulateServer:
 
     def __init__(self, node: Node, control: Control) -> None:
         self._node, self._control = node, control
-        self._busy = False
+        self._busy, self._thread = False, ThreadPoolExecutor(1)
         self._goal: ServerGoalHandle | None = None
         self._rested = Future()
         self._feedback = Manipulate.Feedback()
@@ -43,7 +47,7 @@ class ManipulateServer:
     async def _execute(self, goal: ServerGoalHandle) -> Manipulate.Result:
         try:
             if goal.request.skill == "rotate":
-                self._aim(goal.request.orientation)
+                await self._in_thread(partial(self._aim, goal.request.orientation))
             self._control.start(goal.request.skill)
             self._goal, self._rested, self._feedback = (
                 goal,
@@ -62,6 +66,13 @@ class ManipulateServer:
         return Manipulate.Result(
             delivered=counts.delivered, missed=counts.missed, message="cancelled" if cancelled else "done"
         )
+
+    async def _in_thread(self, work: Callable[[], None]) -> None:
+        """Checking a large cloud here would hold up the control steps."""
+        done = Future(executor=self._node.executor)
+        self._thread.submit(work).add_done_callback(lambda ended: done.set_result(ended.exception()))
+        if error := await done:
+            raise error
 
     def _aim(self, orientation: msg.Orientation) -> None:
         """Check Rotate's goal, and pass it on to the policy."""

@@ -36,7 +36,11 @@ class Approach:
         if self._unwinding is None:
             self._unwinding = not hang and twist > kinematics.max_turn - SPARE_TURN
         self._unwinding &= abs(goal.pose[5] - seen.pose[5]) > UNWOUND
-        if acted := chunk and not self._unwinding and combined_goal(kinematics, None, chunk, seen.now, effect):
+        if (
+            acted := chunk
+            and not self._unwinding
+            and combined_goal(kinematics, None, chunk, seen.now, effect)
+        ):
             goal.pose[5] = acted.pose[5]
             goal = Goal(goal.pose, 0.0 if hang else max(acted.opening, LEAST_OPENING), goal.velocity)
         elif self._turning:

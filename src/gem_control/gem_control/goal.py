@@ -18,11 +18,17 @@ LEAD_ACCELERATION = 1.5
 
 @dataclass(frozen=True)
 class Goal:
-    """A tool pose (6,) that moves at `velocity` (3,), and a gripper command."""
+    """A tool pose (6,) that moves at `velocity` (3,), and a gripper command.
+
+    A `transit` is a move to the ready pose or the bin, which a planner may take over. It then gives `joints`:
+    positions and velocities.
+    """
 
     pose: Array
     opening: float
     velocity: Array = field(default_factory=lambda: np.zeros(3))
+    transit: bool = False
+    joints: tuple[Array, Array] | None = None
 
 
 class Fence:

@@ -7,8 +7,8 @@ from gem_core.values import Joints
 
 CLOSE = 0.01  # A command below this means close on the object.
 SQUEEZE = 0.003  # The fingers must be at least this far short of their command.
+STARTED = 0.006  # Fingers that have closed this far have reacted.
 STALL_TIME = 0.04
-REACTION = 0.05  # After the arm's lag, the time that the fingers get to start moving.
 
 
 class Grip:
@@ -19,8 +19,11 @@ class Grip:
         self.holding = False
         self.opening = 0.0
         self._still = 0.25 * gripper.speed
-        self._delay = lag + REACTION
-        self._since = 0.0
+        self._delay = lag + gripper.reaction
+        self.patience = (
+            self._delay + 3 * STALL_TIME
+        )  # By then, fingers that were closed on something show it.
+        self._since = self._opening_then = 0.0
         self._recent: deque[Joints] = deque()
 
     def update(self, now: float, joints: Joints, commanded: float) -> None:
@@ -30,11 +33,11 @@ class Grip:
         while len(self._recent) > 1 and self._recent[1].stamp <= joints.stamp - STALL_TIME:
             self._recent.popleft()
         if not self.gripping:
-            self._since = now
+            self._since, self._opening_then = now, joints.opening
         self.gripping, self.opening = commanded < CLOSE, joints.opening
         before = self._recent[0]
         stalled = abs(joints.opening - before.opening) < self._still * (joints.stamp - before.stamp)
-        stalled &= joints.stamp - self._since > self._delay
+        stalled &= joints.stamp - self._since > self._delay or joints.opening < self._opening_then - STARTED
         self.holding = self.gripping and joints.opening > SQUEEZE and (self.holding or stalled)
 
     def forget_time(self) -> None:

@@ -9,6 +9,8 @@ from gem_core.values import CONTROL_PERIOD, Array
 SHARE = 0.95  # Of each limit.
 END_MARGIN = 0.02
 BRAKING_SHARE = 0.2  # Of the acceleration limit, planned for stopping at the end of a joint's range.
+GAIN = 20.0
+REST = 0.01
 _SIDES = np.array([[-1.0], [1.0]])
 
 
@@ -19,24 +21,33 @@ class JointLimiter:
     range, and `bounds` (2, n) the nearest to them that the next step can reach.
     """
 
-    def __init__(self, arm: Arm, positions: Array) -> None:
+    def __init__(self, arm: Arm, positions: Array, share: float = SHARE) -> None:
         chain, count = arm.chain, len(positions)
-        self.positions = positions.copy()
-        self.velocities = np.zeros(count)
         self._ends = np.array([chain.lower + END_MARGIN, chain.upper - END_MARGIN])
-        self.accelerations = SHARE * np.array(arm.acceleration)
+        self.accelerations = share * np.array(arm.acceleration)
         self._gain = CONTROL_PERIOD * self.accelerations
-        self.speeds = SHARE * chain.velocity
+        self.speeds = share * chain.velocity
         self._braking = 2 * BRAKING_SHARE * np.array(arm.acceleration)
         self._ruckig = Ruckig(count, CONTROL_PERIOD)
         self._input, self._output = InputParameter(count), OutputParameter(count)
         self._input.control_interface = ControlInterface.Velocity
         self._input.synchronization = Synchronization.No
-        self._input.current_position = positions.tolist()
         self._input.max_velocity = self.speeds.tolist()
         self._input.max_acceleration = self.accelerations.tolist()
-        self._input.max_jerk = [SHARE * limit for limit in arm.jerk]
+        self._input.max_jerk = [share * limit for limit in arm.jerk]
+        self.restart(positions, np.zeros(count))
+
+    def restart(self, positions: Array, velocities: Array) -> None:
+        """Go on from this state."""
+        self.positions, self.velocities = positions.copy(), velocities.copy()
+        self._input.current_position, self._input.current_velocity = positions.tolist(), velocities.tolist()
+        self._input.current_acceleration = [0.0] * len(positions)
         self._look_ahead()
+
+    @property
+    def resting(self) -> bool:
+        """Whether every joint stands still."""
+        return bool(np.abs(self.velocities).max() < REST)
 
     def _look_ahead(self) -> None:
         self.stopping_time = float((np.abs(self.velocities) / self.accelerations).max())
@@ -59,6 +70,13 @@ class JointLimiter:
     def braking(self) -> Array:
         """The velocities for the quickest stop that keeps the joints in step with each other."""
         return self.velocities * (1 - CONTROL_PERIOD / max(self.stopping_time, CONTROL_PERIOD))
+
+    def following(self, positions: Array, velocities: Array) -> Array:
+        """The velocities that keep to a motion which has this state after the next step."""
+        error = positions - self.positions - CONTROL_PERIOD * (self.velocities + velocities) / 2
+        closing = np.minimum(GAIN * np.abs(error), np.sqrt(self._braking * np.abs(error)))
+        wanted: Array = velocities + np.sign(error) * closing
+        return wanted
 
     def step(self, wanted: Array) -> None:
         """Advance `positions` and `velocities` by one control period."""

@@ -24,7 +24,6 @@ from gem_core.values import (
     Phase,
     Status,
     Track,
-    Tracks,
 )
 
 ATTEMPT_TIME = 4.0
@@ -54,6 +53,7 @@ class Sequence:
         self.phase = Phase.IDLE
         self.target_id = NO_TARGET
         self.attempt = 0
+        self.wait_until = -math.inf  # Until then it is not known whether the fingers hold something.
         self.outcomes: list[Outcome] = []
         self._since = self._opening_then = 0.0  # At the start of the phase.
         self._goal = self._at(cell.ready, cell.gripper.stroke)
@@ -125,18 +125,20 @@ class Sequence:
         self._enter(Phase.RETREAT, seen)
 
     def rest_at(self, pose: Array, opening: float) -> None:
-        """Stand where the arm was found."""
-        self._goal = Goal(pose, opening)
+        """Stand here, whatever was going on."""
+        self._goal, self.phase = Goal(pose, opening), Phase.FAULT if self.working else Phase.IDLE
 
     def _enter(self, phase: Phase, seen: Situation) -> None:
         self.phase, self._since, self._opening_then = phase, seen.now, seen.grip.opening
 
     def _at(self, point: tuple[float, float, float], opening: float) -> Goal:
-        return Goal(self._kinematics.neutral_pose(np.array(point)), opening)
+        return Goal(self._kinematics.neutral_pose(np.array(point)), opening, transit=True)
 
     def _rest(self, seen: Situation, last: Goal) -> Goal:
         if seen.fault:
             self._enter(Phase.FAULT if self.working else Phase.IDLE, seen)
+        elif seen.now < self.wait_until:
+            self._enter(Phase.IDLE, seen)
         elif seen.grip.holding:
             self._enter(Phase.RETREAT if self.working else Phase.IDLE, seen)
         elif self.working:
@@ -160,7 +162,7 @@ class Sequence:
         elif track and self._stray_container:
             self._stray_container = False
             self._targets.finish(track.id)
-        elif track:
+        elif track and not seen.en_route:
             self._begin_attempt(seen)
             return last
         return self._at(self._cell.ready, self._opening)
@@ -225,7 +227,9 @@ class Sequence:
             self.hang = float(seen.pose[2] + seen.held_up)  # The item has sunk in the fingers, and is down.
         # A peg that is pressed on the rim tips in the fingers. Other things may slide into place.
         patience = 0.0 if self.hang and self.skill == "insert" else PRESS_TIME
-        pressed = seen.now - self._free_at > patience or seen.held_up > HARD_PRESS * self._cell.control.contact
+        pressed = (
+            seen.now - self._free_at > patience or seen.held_up > HARD_PRESS * self._cell.control.contact
+        )
         if pressed or seen.now - self._since > ATTEMPT_TIME:
             self._enter(Phase.RETREAT, seen)
             return None
@@ -257,7 +261,9 @@ class Sequence:
         if not holding and (self._delivering or (done and self.skill == "rotate" and not seen.grip.gripping)):
             self._finish(seen, done, "placed" if done else "not placed")
             self._enter(Phase.RETREAT, seen)
-        elif not done and self._turning and not seen.grip.gripping and self._targets.can_retry(track, seen.now):
+        elif (
+            not done and self._turning and not seen.grip.gripping and self._targets.can_retry(track, seen.now)
+        ):
             self.hang = 0.0  # The way to a second look is straight up.
             self._begin_attempt(seen)
         elif not done:
@@ -284,6 +290,7 @@ class Sequence:
             self._enter(Phase.RELEASE, seen)
         elif pose[2] < min(self._cell.control.hover, goal.pose[2] - ARRIVED):
             goal.pose[:2] = pose[:2]
+            return replace(goal, transit=False)
         return goal
 
     def _release(self, seen: Situation, last: Goal) -> Goal:
@@ -301,7 +308,7 @@ class Sequence:
     def _retreat(self, seen: Situation, last: Goal) -> Goal:
         """Stopping dead over a running belt is a collision: go along with it until the tool is clear."""
         cell = self._cell
-        clear = min(cell.ready[2], cell.bin[2])
+        clear = cell.clear_height
         if self.working and not seen.fault and (self.hang or not seen.grip.holding):
             # The scene is known, so clear of what is in it will do.
             tops = [track.position[2] + cell.control.hover + self.hang for track in seen.tracks.tracks]

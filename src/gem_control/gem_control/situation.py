@@ -8,7 +8,7 @@ from gem_core.values import ActionChunk, Array, Tracks
 
 @dataclass(frozen=True)
 class Situation:
-    """`fault` names an input that cannot be trusted."""
+    """`fault` names an input that cannot be trusted. `en_route` means that a planned move is not over."""
 
     now: float
     pose: Array  # The tool's, as commanded.
@@ -18,3 +18,4 @@ class Situation:
     chunk: ActionChunk | None
     grip: Grip
     fault: str
+    en_route: bool

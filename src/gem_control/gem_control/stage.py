@@ -1,84 +1,106 @@
 """The control stage: tracks, action chunks and joint states in, joint commands out."""
 
-import math
-
 import numpy as np
 
-from gem_control.grip import Grip
+from gem_control import ik
+from gem_control.grip import SQUEEZE, Grip
+from gem_control.limiter import JointLimiter
+from gem_control.router import Planner, Router
 from gem_control.sequence import Sequence
 from gem_control.servo import Servo
 from gem_control.situation import Situation
+from gem_control.watchdog import Watchdog
 from gem_core.cell import Cell
+from gem_core.errors import GemError
 from gem_core.kinematics import Kinematics
-from gem_core.values import (
-    CLOCK_JUMP,
-    ActionChunk,
-    Command,
-    Joints,
-    Outcome,
-    Phase,
-    Task,
-    Tracks,
-    check_skill,
-)
+from gem_core.reach import Reach
+from gem_core.values import CLOCK_JUMP, Command, Joints, Outcome, Phase, Task, check_skill
 
 MOVED = 0.02  # Radians between command and arm, at rest, that mean something else has moved it.
+AT_REST = (Phase.IDLE, Phase.FAULT)
+START_OUTSIDE, START_TILT, START_POSTURE = 0.05, 0.5, 1.0
+SETTLING = 10  # Control periods.
+DISARMED = "disarmed"
 
 
 class Control:
-    """Call `step` once every control period. `tracking_action=False` is the paper's ablation."""
+    """Call `step` once every control period. `tracking_action=False` is the paper's ablation.
 
-    def __init__(self, cell: Cell, tracking_action: bool = True) -> None:
+    `fault` says why no work is being done. A fault in an input ends when the input is back; `halted` is one
+    that lasts until `arm`.
+    """
+
+    def __init__(self, cell: Cell, tracking_action: bool = True, planner: Planner | None = None) -> None:
         self._cell = cell
         self._kinematics = Kinematics(cell)
         self._sequence = Sequence(cell, self._kinematics, tracking_action)
+        self._router = planner and Router(cell, self._kinematics, planner)
         self._grip = Grip(cell.gripper, cell.control.arm_lag)
+        self._inputs = inputs = Watchdog(cell.control)
+        self.add_joints, self.add_tracks, self.add_chunk = (
+            inputs.add_joints,
+            inputs.add_tracks,
+            inputs.add_chunk,
+        )
         self._servo: Servo | None = None
-        self._joints: Joints | None = None
-        self._tracks = Tracks(-math.inf, ())
-        self._chunk: ActionChunk | None = None
-        self._command: Command | None = None
-        self.fault = ""
+        self._now, self._opening = 0.0, cell.gripper.stroke
+        self._still = 0
+        self._job = self._parking = False
+        self.fault = self.halted = ""
 
     def start(self, skill: str) -> None:
         """Take objects until `stop`."""
         check_skill(skill)
         self._sequence.start(skill)
+        self._job = True
 
     def stop(self) -> None:
         """End the job: deliver what is held, lift clear of the belt and stand still."""
-        self._sequence.working = False
+        self._job = False
 
-    def add_joints(self, joints: Joints) -> None:
-        """Take a joint state. One with a non-finite number counts as not received."""
-        if math.isfinite(joints.opening + joints.positions.sum()):
-            self._joints = joints
+    def halt(self, cause: str) -> None:
+        """Get clear of the belt now, keep hold of any object, and give no more commands."""
+        self.halted = self.halted or cause
 
-    def add_tracks(self, tracks: Tracks) -> None:
-        """Take the newest tracks. A set with a non-finite number counts as not received."""
-        if all(math.isfinite((t.position + t.velocity + t.acceleration).sum()) for t in tracks.tracks):
-            self._tracks = tracks
+    def disarm(self) -> None:
+        """Finish as for `stop`, and give no more commands. The job goes on after `arm`."""
+        self._parking = True
 
-    def add_chunk(self, chunk: ActionChunk) -> None:
-        """Take the newest actions. A chunk with a non-finite number counts as not received."""
-        if chunk.finite:
-            self._chunk = chunk
+    def arm(self) -> None:
+        """Give commands again, or say what stands in the way."""
+        if self.halted:
+            if self._servo:
+                raise GemError("the arm is still on its way to a stop")
+            if problem := self._inputs.fault(self._now) or self._bad_start():
+                raise GemError(problem)
+        self.halted, self._parking = "", False
+
+    @property
+    def released(self) -> bool:
+        """Whether a halt is complete."""
+        return bool(self.halted) and not self._servo
+
+    @property
+    def hindrance(self) -> str:
+        """What the arm is being held back by, if anything."""
+        return self._servo.hindrance if self._servo else ""
 
     @property
     def task(self) -> Task:
         """The state after the last step, for the policy and the tracker."""
-        sequence, command = self._sequence, self._command
+        sequence, grip = self._sequence, self._grip
         return Task(
-            command.stamp if command else 0.0,
+            self._now,
             sequence.skill,
             sequence.phase,
             sequence.target_id,
             sequence.attempt,
-            command.opening if command else self._cell.gripper.stroke,
-            self._grip.gripping,
-            self._grip.holding,
+            self._opening,
+            grip.gripping,
+            grip.holding,
             sequence.hang,
             sequence.swing,
+            not self.released,
         )
 
     def take_outcomes(self) -> list[Outcome]:
@@ -87,49 +109,75 @@ class Control:
         return outcomes
 
     def step(self, now: float) -> Command | None:
-        """The next command, or None before the first joint state."""
-        if self._command and now < self._command.stamp - CLOCK_JUMP:
-            self._tracks, self._chunk = Tracks(-math.inf, ()), None
+        """The next command. There is none before the first joint state, or once a halt is complete."""
+        inputs, sequence, servo = self._inputs, self._sequence, self._servo
+        if now < self._now - CLOCK_JUMP:
+            inputs.forget()
             self._grip.forget_time()
-        self.fault = self._stale(now)
-        joints = self._joints
-        if joints is None:
+            sequence.wait_until = -np.inf
+        self._now, sequence.working = now, self._job and not self._parking
+        self._still = self._still + 1 if servo and sequence.phase in AT_REST and servo.limiter.resting else 0
+        resting = not servo or self._still > SETTLING
+        if self._parking and resting:
+            self.halt(DISARMED)
+        trouble, joints = inputs.fault(now), inputs.joints
+        self.fault = self.halted or trouble
+        if not joints or (resting and self.halted) or (not servo and inputs.joints_fault(now)):
+            self._servo = None
+            sequence.rest_at(np.zeros(6), self._opening)
             return None
-        if self._servo is None or self._displaced(self._servo, joints, now):
-            self._servo = Servo(self._cell, self._kinematics, joints)
-            opening = self._command.opening if self._command else joints.opening
-            self._sequence.rest_at(self._servo.pose, opening)
-        if self._command:
-            self._grip.update(now, joints, self._command.opening)
-        servo = self._servo
-        seen = Situation(
-            now, servo.pose, servo.velocity, servo.held_up, self._tracks, self._chunk, self._grip, self.fault
-        )
-        goal = self._sequence.step(seen)
-        self._command = servo.step(now, goal, self._kinematics.tool_pose(joints.positions), joints.stamp)
-        return self._command
 
-    def _stale(self, now: float) -> str:
-        limits = self._cell.control
-        inputs = (
-            ("joint states", self._joints.stamp if self._joints else -math.inf, limits.joint_timeout),
-            ("tracks from the cameras", self._tracks.stamp, limits.sensing_timeout),
+        tool = self._kinematics.tool_pose(joints.positions)
+        if not servo or (resting and self._moved(servo, joints, now)):
+            servo = self._take_over(joints)
+        elif servo.astray and sequence.phase not in AT_REST:  # To push on, or to lift blindly, would do harm.
+            self.halt("the arm is not following its commands")
+            self.fault = self.halted
+            sequence.rest_at(tool, self._opening)
+        self._grip.update(now, joints, self._opening)
+        en_route = bool(self._router and self._router.busy)
+        motion = servo.pose, servo.velocity, servo.held_up
+        goal = sequence.step(
+            Situation(now, *motion, inputs.tracks, inputs.chunk, self._grip, self.fault, en_route)
         )
-        for name, stamp, timeout in inputs:
-            if now - stamp > timeout:
-                return f"no {name} for over {timeout:g} s"
-            if stamp - now > timeout:
-                return f"{name} are stamped in the future; they are on another clock"
-        return ""
+        if self._router:
+            goal = self._router.steer(goal, servo.limiter, servo.pose)
+            if self._router.problem:
+                self.halt(self._router.problem)
+        command = servo.step(now, goal, tool, joints.stamp)
+        self._opening = command.opening
+        return command
 
-    def _displaced(self, servo: Servo, joints: Joints, now: float) -> bool:
+    def _take_over(self, joints: Joints) -> Servo:
+        """Begin from where the arm is. Fingers that are found part open may have something between them."""
+        gripper = self._cell.gripper
+        if not self._servo:
+            self._opening = 0.0 if SQUEEZE < joints.opening < gripper.stroke - SQUEEZE else joints.opening
+        self._sequence.wait_until = (
+            self._now + self._grip.patience
+        )  # The guard needs that long to begin, too.
+        self._servo = Servo(self._cell, self._kinematics, JointLimiter(self._cell.arm, joints.positions))
+        self._sequence.rest_at(self._servo.pose, self._opening)
+        return self._servo
+
+    def _moved(self, servo: Servo, joints: Joints, now: float) -> bool:
         """Whether the resting arm is not where it was left. Commanding the old pose would make it jump."""
-        return (
-            self._sequence.phase in (Phase.IDLE, Phase.FAULT)
-            and abs(now - joints.stamp) <= self._cell.control.joint_timeout
-            and np.abs(servo.limiter.velocities).max() < 1e-2
-            and np.abs(servo.limiter.positions - joints.positions).max() > MOVED
-        )
+        apart = np.abs(servo.limiter.positions - joints.positions).max()
+        return bool(apart > MOVED and not self._inputs.joints_fault(now))
+
+    def _bad_start(self) -> str:
+        """The controller moves the tool in straight lines, which is safe only from a working posture."""
+        assert self._inputs.joints
+        cell, positions = self._cell, self._inputs.joints.positions
+        tool = self._kinematics.tool_pose(positions)
+        usual = ik.solve(self._kinematics, np.array(cell.arm.home), self._kinematics.neutral_pose(tool[:3]))
+        if (
+            np.linalg.norm(tool[:3] - Reach(cell).clamp(tool[:3])) > START_OUTSIDE
+            or np.abs(tool[3:5]).max() > START_TILT
+            or np.abs(usual - positions)[:-1].max() > START_POSTURE
+        ):
+            return f"the arm is not pointing down in its workspace; move it near to {list(cell.arm.home)}"
+        return ""
 
 
 def warm_up(cell: Cell) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from pydantic import PositiveFloat, ValidationInfo, field_validator, model_validator
+from pydantic import Field, PositiveFloat, ValidationInfo, field_validator, model_validator
 
 from gem_core import config_file
 from gem_core.config_file import Section
@@ -34,6 +34,10 @@ class Arm(Section):
     home: tuple[float, ...]  # Fingers down, with the last joint in the middle of its range.
     reach: PositiveFloat  # The maker's figure.
     link_radius: PositiveFloat  # Points this near the arm's skeleton are the arm itself.
+    prefix: str = ""  # What the joints' names begin with.
+    driver: str = "the arm's driver"  # Named when its joint states are wrong.
+    smooth: bool = False  # The arm faults on a step in its setpoint, so it needs trajectories.
+    frames: dict[str, str] = Field(default_factory=dict)  # Other names for the base and the flange.
 
     @property
     def chain(self) -> Chain:

@@ -4,12 +4,14 @@ import math
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, Field, PositiveInt, ValidationInfo, field_validator, model_validator
+from scipy.spatial.transform import Rotation
 
 from gem_core import config_file
 from gem_core.arm import Arm, load_arm, locate
 from gem_core.config_file import Section
 from gem_core.geometry import transform
+from gem_core.hardware import Hardware, Name
 from gem_core.values import Array
 
 DEFAULT_CELL = "panda"
@@ -36,6 +38,11 @@ class Placement(Section):
 
     xyz: Point
     rpy: tuple[Radians, Radians, Radians] = (0, 0, 0)
+
+    @classmethod
+    def of(cls, matrix: Array) -> "Placement":
+        """The placement with this `matrix`."""
+        return cls(xyz=tuple(matrix[:3, 3]), rpy=tuple(Rotation.from_matrix(matrix[:3, :3]).as_euler("xyz")))
 
     @property
     def matrix(self) -> Array:
@@ -74,6 +81,7 @@ class Gripper(Section):
     finger: tuple[Size, Size, Size]  # Width, thickness, length.
     tip: Size  # How far the fingertips reach past the tool frame.
     palm: tuple[Size, Size, Size]
+    reaction: Seconds = 0.05  # The longest that the fingers take to start moving, after the arm's lag.
 
     @property
     def clearance(self) -> float:
@@ -86,9 +94,13 @@ class Camera(Section):
 
     mount: Literal["wrist", "fixed"]
     pose: Placement
-    color_topic: str
-    depth_topic: str
-    info_topic: str
+    color_topic: Name
+    depth_topic: Name
+    info_topic: Name
+    serial: Annotated[str, Field(pattern=r"^\w+$")] | None = None  # Of a RealSense that GEM is to drive.
+    mode: tuple[PositiveInt, PositiveInt, PositiveInt] = (640, 480, 30)  # That camera's size and rate.
+    time_offset: Annotated[float, _within(1, "seconds")] = 0.0  # Added to its stamps.
+    pixel_centre: float = Field(default=0.0, ge=0, le=0.5)  # Where its camera info has the first pixel's.
 
 
 class Belt(Section):
@@ -108,6 +120,8 @@ class Control(Section):
     turn_speed: float = Field(default=2.4, gt=0, le=6)
     max_turn: float = Field(default=2.75, ge=1.6, le=2.75)  # Of the wrist either way, for its cables.
     contact: Size = 0.0015  # A tool this much higher than it should be has met something.
+    following_error: Size = 0.03  # A tool this far from where it should be is stuck, or no longer driven.
+    silence: Annotated[Seconds, Field(gt=0)] = 0.12  # The longest wait from one set of tracks to the next.
     sensing_timeout: Annotated[Seconds, Field(gt=0)] = 0.25  # From the exposure.
     joint_timeout: Annotated[Seconds, Field(gt=0)] = 0.1
 
@@ -124,6 +138,26 @@ class Cell(Section):
     ready: Point  # Where the tool waits. Its height clears everything on the belt.
     bin: Point  # Where the tool lets go.
     control: Control = Control()
+    hardware: Hardware | None = None
+
+    @property
+    def clear_height(self) -> float:
+        """A tool this high is above everything on the belt."""
+        return min(self.ready[2], self.bin[2])
+
+    @property
+    def driver_joints(self) -> tuple[str, ...]:
+        """The arm's joints as its driver names them."""
+        prefix, names = self.hardware and self.hardware.arm.joint_prefix, self.arm.chain.names
+        return names if prefix is None else tuple(f"{prefix}{n.removeprefix(self.arm.prefix)}" for n in names)
+
+    @field_validator("hardware")
+    @classmethod
+    def _smooth_enough(cls, hardware: Hardware | None, info: ValidationInfo) -> Hardware | None:
+        arm = info.data.get("arm")
+        if hardware and arm and arm.smooth and hardware.arm.protocol == "forward_position":
+            raise ValueError("this arm faults on forward_position's steps; use the trajectory protocol")
+        return hardware
 
     @field_validator("arm", mode="before")
     @classmethod

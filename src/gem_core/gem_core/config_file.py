@@ -1,5 +1,6 @@
 """YAML files as validated, frozen models, with errors that name the line and the cause."""
 
+import re
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +15,7 @@ MAX_BYTES = 100_000
 class Section(BaseModel):
     """A part of a configuration file. Unknown keys and non-finite numbers are errors."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
     @field_validator("*", mode="before")
     @classmethod
@@ -40,6 +41,13 @@ class _Loader(yaml.SafeLoader):
                 raise yaml.MarkedYAMLError(None, None, f"key {key.value!r} is given twice", key.start_mark)
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
+
+    def construct_whole(self, node: yaml.ScalarNode) -> int | str:
+        """Digits after a zero stay text. PyYAML would read them as octal, and lose a serial number."""
+        return str(node.value) if re.match(r"[-+]?0\d", node.value) else self.construct_yaml_int(node)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole)
 
 
 def build(model: type[S], **values: object) -> S:

@@ -1,122 +1,118 @@
-"""The node graph as data. The launch files and `gem up` both start what is described here."""
+"""The node graphs as data. The launch files and `gem up` both start what is described here."""
 
-import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from gem_core.arm import DATA
-from gem_core.cell import DEFAULT_CELL, load_cell
-from gem_core.errors import GemError, UnknownChoiceError
-from gem_core.values import SKILLS
+from gem_core.arguments import REAL_ARGUMENTS, SIM_ARGUMENTS, Value, parse
+from gem_core.arm import DATA, locate
+from gem_core.cell import load_cell
+from gem_core.errors import ConfigError, GemError
 
-Value = str | int | float | bool
-
-
-@dataclass(frozen=True)
-class Argument:
-    """A `name:=value` setting. Its type is its default's."""
-
-    name: str
-    default: str | int | float
-    description: str
-    choices: tuple[str, ...] = ()
-
-    def parse(self, text: str) -> Value:
-        """The typed value."""
-        if self.choices and text not in self.choices:
-            raise UnknownChoiceError(self.name, text, self.choices)
-        try:
-            value = type(self.default)(text)
-            if isinstance(value, str) or 0 <= value < math.inf:
-                return value
-        except ValueError:
-            pass
-        kind = "a whole number" if isinstance(self.default, int) else "a number"
-        raise GemError(f"{self.name} must be {kind}, zero or more, not {text!r}")
+SIMULATED = (
+    "skill",
+    "scenario",
+    "belt_speed",
+    "feed",
+    "seed",
+    "count",
+    "real_time_factor",
+    "video",
+    "results",
+)
+PACKAGES = {"guard": "gem_control", "realsense": "gem_perception", "view": "gem_setup"}
 
 
 @dataclass(frozen=True)
 class Node:
-    """The executable `name` of the package `gem_<name>`, which runs the module `gem_<name>.node`."""
+    """A running copy, called `name`, of one of GEM's executables."""
 
+    executable: str
     name: str
     parameters: dict[str, Value]
 
     @property
     def package(self) -> str:
         """The ament package, and the Python one."""
-        return f"gem_{self.name}"
+        return PACKAGES.get(self.executable, f"gem_{self.executable}")
+
+    @property
+    def module(self) -> str:
+        """The module that the executable runs."""
+        return f"{self.package}.{self.executable + '_' if self.executable in PACKAGES else ''}node"
 
 
 @dataclass(frozen=True)
 class Graph:
-    """Nodes to run together. When one exits, all stop."""
+    """Nodes to run together. When one exits all stop, unless it was killed and the graph `revives` it."""
 
-    namespace: str
+    values: dict[str, Value]
     nodes: tuple[Node, ...]
-    environment: dict[str, str]
+    revives: bool
+
+    @property
+    def namespace(self) -> str:
+        """Of every node."""
+        return str(self.values["namespace"])
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """What the nodes get where the user has set nothing."""
+        defaults = {
+            "FASTRTPS_DEFAULT_PROFILES_FILE": str(DATA / "fastdds.xml"),
+            # Several processes share the cores, and idle maths threads spin.
+            "OMP_NUM_THREADS": "1",
+            "OPENBLAS_NUM_THREADS": "1",
+        }
+        return {key: os.environ.get(key, text) for key, text in defaults.items()}
 
 
-SIM_ARGUMENTS = (
-    Argument("cell", DEFAULT_CELL, "A built-in cell, or a cell file"),
-    Argument("checkpoint", "", "The network's weights; empty for the shipped ones"),
-    Argument("skill", "pick", "The job to start with; none waits for a Manipulate goal", (*SKILLS, "none")),
-    Argument("scenario", "", "A scenario file; empty for the benchmark's defaults"),
-    Argument("belt_speed", "", "Metres a second, in place of the scenario's"),
-    Argument(
-        "feed",
-        "stream",
-        "Objects at a fixed spacing, or one benchmark episode a seed",
-        ("stream", "episodes"),
-    ),
-    Argument("seed", 0, "The first object's seed"),
-    Argument("count", 0, "Stop after this many objects; 0 never stops"),
-    Argument("real_time_factor", 1.0, "The most simulated seconds to a real one; 0 is as fast as it goes"),
-    Argument("video", "", "An MP4 file to write, showing the mask and the track"),
-    Argument("results", "", "A JSON file to write, with each object's verdict"),
-    Argument("namespace", "", "The namespace of every node and topic but /clock"),
-)
+def _node(values: dict[str, Value], executable: str, *keys: str, **fixed: Value) -> Node:
+    name = f"{executable}_{fixed['camera']}" if "camera" in fixed else executable
+    return Node(executable, name, {key: values[key] for key in ("cell", "drivers", *keys)} | fixed)
+
+
+def _stack(values: dict[str, Value], sim_time: bool, armed: bool) -> list[Node]:
+    # Only the controller and the guard read the clock. The others are spared 200 ticks a second.
+    nodes = [
+        _node(values, "perception"),
+        _node(values, "policy", "checkpoint"),
+        _node(values, "tracking"),
+        _node(values, "control", "skill", "speed", armed=armed, use_sim_time=sim_time),
+    ]
+    if values["drivers"] != "none":
+        nodes.append(_node(values, "guard", use_sim_time=sim_time))
+    return nodes + [_node(values, "view")] * bool(values["view"] or values["rviz"])
 
 
 def sim_graph(given: Mapping[str, str]) -> Graph:
     """The graph for a simulated cell. Arguments that are not given take their defaults."""
-    arguments = {argument.name: argument for argument in SIM_ARGUMENTS}
-    for name in given.keys() - arguments.keys():
-        raise UnknownChoiceError("argument", name, arguments)
-    values = {
-        name: argument.parse(given.get(name, str(argument.default))) for name, argument in arguments.items()
-    }
+    values = parse(SIM_ARGUMENTS, given)
     load_cell(str(values["cell"]))  # One error here, instead of one from every node.
+    values |= {"drivers": "none" if values["simulator"] == "mujoco" else "isaac", "speed": 1.0}
+    nodes = _stack(values, sim_time=True, armed=True)
+    if values["simulator"] != "isaac":
+        nodes.append(_node(values, "sim_bridge", *SIMULATED))
+    return Graph(values, tuple(nodes), revives=False)
 
-    def node(name: str, *keys: str, **fixed: Value) -> Node:
-        return Node(name, {key: values[key] for key in ("cell", *keys)} | fixed)
 
-    # Only the controller reads the clock. The others work from stamps, and are spared 200 ticks a second.
-    nodes = (
-        node("perception"),
-        node("policy", "checkpoint"),
-        node("tracking"),
-        node("control", "skill", use_sim_time=True),
-        node(
-            "sim_bridge",
-            "skill",
-            "scenario",
-            "belt_speed",
-            "feed",
-            "seed",
-            "count",
-            "real_time_factor",
-            "video",
-            "results",
-        ),
-    )
-    defaults = {
-        "FASTRTPS_DEFAULT_PROFILES_FILE": str(DATA / "fastdds.xml"),
-        # Five processes share the cores, and idle maths threads spin.
-        "OMP_NUM_THREADS": "1",
-        "OPENBLAS_NUM_THREADS": "1",
-    }
-    return Graph(
-        str(values["namespace"]), nodes, {key: os.environ.get(key, text) for key, text in defaults.items()}
-    )
+def real_graph(given: Mapping[str, str]) -> Graph:
+    """The graph for a real cell, or for MuJoCo behind that cell's protocols."""
+    values = parse(REAL_ARGUMENTS, given) | {"drivers": "cell"}
+    name, mock = str(values["cell"]), bool(values["mock_hardware"])
+    cell = load_cell(name)
+    if not cell.hardware:
+        raise ConfigError(f"cell file {name}: a real cell needs a hardware section")
+    if not mock and DATA in locate("cell", name).parents:
+        raise GemError("the built-in cells are not yours: give cell:=FILE, or mock_hardware:=true")
+    if not 0 < float(values["speed"]) <= 1:
+        raise GemError(f"speed must be a share above 0 and up to 1, not {values['speed']}")
+    nodes = _stack(values, sim_time=mock, armed=False)
+    if mock:
+        nodes.append(_node(values, "sim_bridge", *SIMULATED))
+    else:
+        nodes += [_node(values, "realsense", camera=key) for key, each in cell.cameras.items() if each.serial]
+    return Graph(values, tuple(nodes), revives=True)
+
+
+GRAPHS = {"sim": (SIM_ARGUMENTS, sim_graph), "real": (REAL_ARGUMENTS, real_graph)}

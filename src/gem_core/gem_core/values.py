@@ -52,7 +52,7 @@ class Status(IntEnum):
 
 @dataclass(frozen=True)
 class Intrinsics:
-    """A pinhole camera. Pixel centres lie on whole numbers."""
+    """A pinhole camera. Pixel centres lie on whole numbers. The stages take no `distortion`."""
 
     width: int
     height: int
@@ -60,6 +60,8 @@ class Intrinsics:
     fy: float
     cx: float
     cy: float
+    model: str = "plumb_bob"  # As in sensor_msgs/CameraInfo.
+    distortion: tuple[float, ...] = ()
 
     @property
     def matrix(self) -> Array:
@@ -90,12 +92,13 @@ class Joints:
 
 @dataclass(frozen=True)
 class Command:
-    """Setpoints for the arm and the gripper."""
+    """Setpoints for the arm and the gripper. `drift` is the velocity in x and y of what the tool follows."""
 
     stamp: float
     positions: Array
     velocities: Array
     opening: float
+    drift: tuple[float, float] = (0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -184,6 +187,7 @@ class Task:
     holding: bool
     hang: float = 0.0
     swing: float = 0.0
+    armed: bool = True
 
     @property
     def placing(self) -> bool:

@@ -17,7 +17,7 @@ from gem_sim.video import Video
 
 def picture(overlay: Overlay, pilot: Pilot, verdicts: Sequence[Verdict]) -> Image.Image | None:
     """The exposure that the pilot has just taken in."""
-    overlay.expose(pilot.world, pilot.frames)
+    overlay.expose(pilot.world, pilot.frames, pilot.world.time)
     mask = pilot.mask or Mask(pilot.world.time, np.zeros((0, 3)), np.zeros(6))
     return overlay.finish(mask, pilot.tracks, pilot.control.task, verdicts)
 

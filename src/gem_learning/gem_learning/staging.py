@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from gem_control.approach import CARRY_CLEARANCE
 from gem_control.goal import Goal
 from gem_control.grip import Grip
-from gem_control.approach import CARRY_CLEARANCE
+from gem_control.limiter import JointLimiter
 from gem_control.servo import Servo
 from gem_core.cell import Cell
 from gem_core.geometry import turn, wrap
@@ -23,6 +24,7 @@ from gem_sim.scenario import Placed, Scenario, draw_conditions
 from gem_sim.world import World, standing_at
 
 START_SPREAD = np.array([0.015, 0.015, 0.012, 0, 0, 0.3])
+LUMPY = 0.3
 SPARE_TWIST = 0.6
 EARLY, WOUND = 0.5, 0.35  # The shares that begin on the way to the target, and with the wrist far round.
 GRASP_SPREAD = np.array([0.0025, 0.001, 0.002, 0, 0.04, 0.08])
@@ -32,7 +34,8 @@ class Rig:
     """A standing belt, and an arm that goals drive directly."""
 
     def __init__(self, cell: Cell, rng: np.random.Generator, start: Joints, placed: list[Placed]) -> None:
-        scenario = Scenario(belt_speed=0, ideal=rng.random() < 0.05)
+        lumps = rng.uniform(0.001, 0.005) * (rng.random() < LUMPY)
+        scenario = Scenario(belt_speed=0, ideal=rng.random() < 0.05, depth_lumps=lumps)
         self.world = World(cell, scenario, draw_conditions(rng, cell, scenario), start)
         self.bodies = [self.world.add(each) for each in placed]
         self.kinematics = Kinematics(cell)
@@ -41,7 +44,7 @@ class Rig:
         self.grasp_height = np.inf  # The tool's lowest since the fingers were told to close.
         self.hang = 0.0  # As in `Task`.
         self.joints, self.tool = start, self.kinematics.tool_pose(start.positions)
-        self._servo = Servo(cell, self.kinematics, start)
+        self._servo = Servo(cell, self.kinematics, JointLimiter(cell.arm, start.positions))
 
     def step(self, goal: Goal) -> None:
         """Move on by one control period."""

@@ -21,10 +21,7 @@ PEGS = 0.07  # Insert begins with a pick of one.
 
 
 def _moved(camera: Camera, matrix: Array) -> Camera:
-    pose = Placement(
-        xyz=tuple(matrix[:3, 3]), rpy=tuple(Rotation.from_matrix(matrix[:3, :3]).as_euler("xyz"))
-    )
-    return camera.model_copy(update={"pose": pose})
+    return camera.model_copy(update={"pose": Placement.of(matrix)})
 
 
 def vary_cell(cell: Cell, rng: np.random.Generator) -> Cell:
@@ -71,7 +68,7 @@ def _vary_item(rng: np.random.Generator, objects: str, cell: Cell) -> Item:
 
 
 def _target(rng: np.random.Generator, objects: str, cell: Cell) -> Item:
-    """An item to work on. Wide ones have few grasps and hang off centre, so they get more than their share."""
+    """An item to work on. Wide ones have few grasps and hang off centre, so they get a large share."""
     items = [_vary_item(rng, objects, cell) for _ in range(rng.choice(CONTEST))]
     return max(items, key=lambda item: callipers(np.concatenate(item.solids), 1)[1].min())
 

@@ -24,3 +24,5 @@ bool holding
 float64 hang
 # Radians by which the arm will have swung the wrist's range round by the end of this half.
 float64 swing
+# False while the controller has let go of the arm.
+bool armed

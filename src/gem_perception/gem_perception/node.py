@@ -1,71 +1,63 @@
 """The perception node: camera topics and joint states to `gem/cloud`."""
 
-from collections import deque
-from functools import partial
+import time
 
-from sensor_msgs.msg import CameraInfo, Image, JointState
+from sensor_msgs.msg import JointState
 
-from gem_core.errors import GemError
+from gem_core.health import SILENCE, Finding, Level
+from gem_core.values import Frame, Joints
+from gem_perception.agreement import check_cameras
+from gem_perception.camera_inputs import CameraInput
 from gem_perception.stage import Perception, warm_up
-from gem_ros import convert, images, topics
+from gem_ros import convert, topics
 from gem_ros.base import CellNode, Latest, run
 from gem_ros.joints import JointCodec
-from gem_ros.stamps import seconds
-
-SAME_EXPOSURE = 0.016  # Colour and depth this close are one frame.
 
 
 class PerceptionNode(CellNode):
-    """Camera info is cached, not matched by stamp, because drivers stamp it in many ways."""
+    """While the controller has let go of a real arm, it also holds the cameras against the cell file."""
 
     def __init__(self) -> None:
         super().__init__("perception")
         warm_up(self.cell)
-        self._stage = Perception(self.cell)
-        self._codec = JointCodec(self.cell)
-        self._publisher = topics.CLOUD.publisher(self)
-        topics.JOINT_STATES.subscribe(self, self._on_joints)
-        for name, camera in self.cell.cameras.items():
-            *streams, info = images.camera_topics(camera)
-            on_image = partial(
-                self._on_image,
-                name,
-                Latest(self, info, lambda message: message),
-                (deque(maxlen=4), deque(maxlen=4)),
-            )
-            for side, stream in enumerate(streams):
-                stream.subscribe(self, partial(on_image, side))
+        self._stage, self._codec = Perception(self.cell), JointCodec(self.cell)
+        self._joints: Joints | None = None
+        self._heard = self._fused = 0.0
+        self._publisher = self.output(topics.CLOUD)
+        self._task = Latest(self, topics.TASK, convert.to_task)
+        self.joint_states.subscribe(self, self._on_joints)
+        self._cameras = [
+            CameraInput(self, self.cell, name, self._now, self._on_frame) for name in self.cell.cameras
+        ]
+
+    def _now(self) -> float | None:
+        return self._joints.stamp if self._joints and time.monotonic() - self._heard < SILENCE / 4 else None
+
+    def findings(self) -> list[Finding]:
+        findings, task = [camera.finding() for camera in self._cameras], self._task.value
+        if any(each.level == Level.ERROR for each in findings) or not self._joints or self._now() is None:
+            return findings
+        if time.monotonic() - self._fused > SILENCE:
+            text = "the cameras' stamps are never within 30 ms of each other; run them at 20 Hz or more"
+            findings.append(Finding("fusion", Level.ERROR, text))
+        if self.drivers != "none" and not (task and task.armed):
+            frames = [camera.frame for camera in self._cameras if camera.frame]
+            findings += check_cameras(self.cell, frames, self._joints)
+        return findings
 
     def _on_joints(self, message: JointState) -> None:
         if joints := self._codec.read(message):
+            self._joints, self._heard = joints, time.monotonic()
             self._stage.add_joints(joints)
             self._publish()
 
-    def _on_image(
-        self,
-        camera: str,
-        info: Latest[CameraInfo],
-        waiting: tuple[deque[Image], ...],
-        side: int,
-        image: Image,
-    ) -> None:
-        """`waiting` holds unpaired depth images (side 0) and colour images (side 1)."""
-        stamp, others = seconds(image.header), waiting[1 - side]
-        other = next((each for each in others if abs(seconds(each.header) - stamp) < SAME_EXPOSURE), None)
-        if other is None or info.value is None:
-            waiting[side].append(image)
-            return
-        while others.popleft() is not other:
-            pass
-        depth, color = (other, image) if side else (image, other)
-        try:
-            self._stage.add_frame(images.to_frame(camera, depth, color, info.value))
-        except GemError as error:
-            self.get_logger().error(str(error), throttle_duration_sec=5)
+    def _on_frame(self, frame: Frame) -> None:
+        self._stage.add_frame(frame)
         self._publish()
 
     def _publish(self) -> None:
         if cloud := self._stage.poll():
+            self._fused = time.monotonic()
             self._publisher.publish(convert.from_cloud(cloud))
 
 

@@ -14,6 +14,13 @@ from gem_perception.self_filter import SelfFilter
 from gem_perception.voxels import VoxelGrid
 
 MAX_SKEW = 0.6 * ACTION_PERIOD  # Free-running cameras at 20 Hz are at most half a period apart.
+LEAST_READINGS = 0.02
+
+
+def blind(frame: Frame) -> bool:
+    """Whether next to no pixel has a depth."""
+    sample = frame.depth[::8, ::8]
+    return bool(np.mean(np.isfinite(sample) & (sample > 0)) < LEAST_READINGS)
 
 
 class Perception:
@@ -37,8 +44,9 @@ class Perception:
         self._joints.add(joints)
 
     def add_frame(self, frame: Frame) -> None:
-        """Take a frame."""
-        self._waiting[frame.camera].append(frame)
+        """Take a frame. A blind one counts as not received, or it would pass for an empty belt."""
+        if not blind(frame):
+            self._waiting[frame.camera].append(frame)
 
     def poll(self) -> Cloud | None:
         """The cloud of the newest complete set of frames, once. Older frames are dropped."""

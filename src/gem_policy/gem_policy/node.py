@@ -20,7 +20,7 @@ class PolicyNode(CellNode):
         network = checkpoint.load(Path(self.setting("checkpoint") or checkpoint.SHIPPED))
         warm_up(self.cell, network)
         self._stage = Policy(self.cell, network)
-        self._masks, self._actions = topics.MASK.publisher(self), topics.ACTIONS.publisher(self)
+        self._masks, self._actions = self.output(topics.MASK), self.output(topics.ACTIONS)
         self._task = Latest(self, topics.TASK, convert.to_task)
         self._tracks = Latest(self, topics.TRACKS, convert.to_tracks)
         topics.CLOUD.subscribe(self, self._on_cloud)

@@ -46,7 +46,9 @@ class Policy:
             to_turn = self._to_turn(objects, anchor, task) if task.skill == "rotate" else 0.0
             if to_turn is not None:
                 chunk = self._actor.act(cloud, anchor, task, to_turn, tokens)
-            elif task.phase == Phase.APPROACH and not task.placing:  # Until then, the wrist readies for a pick.
+            elif (
+                task.phase == Phase.APPROACH and not task.placing
+            ):  # Until then, the wrist readies for a pick.
                 chunk = self._actor.act(cloud, anchor, replace(task, skill="pick"), 0.0, tokens)
         return Mask(cloud.stamp, objects.points, cloud.tool_pose), chunk
 

@@ -1,41 +1,77 @@
-"""What every GEM node does alike: parameters, the cell, and a clean start and end."""
+"""What every GEM node does alike: parameters, the cell, its lifecycle, and a clean start and end."""
 
 import gc
 import signal
 import sys
+import time
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.lifecycle import LifecycleNode
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
+from gem_core.arguments import NODE_ARGUMENTS, REAL_ARGUMENTS, Value
 from gem_core.cell import load_cell
 from gem_core.errors import GemError
-from gem_core.graph import SIM_ARGUMENTS
-from gem_ros.topics import Topic
+from gem_core.health import Finding, Level
+from gem_core.isaac import in_isaac
+from gem_ros import topics
+from gem_ros.diagnostics import PERIOD, Diagnostics
 
 T = TypeVar("T")
-_ARGUMENTS = {argument.name: argument for argument in SIM_ARGUMENTS}
+_ARGUMENTS = {argument.name: argument for argument in (*REAL_ARGUMENTS, *NODE_ARGUMENTS)}
+LAST_WORK = 4.0  # Real seconds that a node may go on for after a signal.
 
 
-class CellNode(Node):
-    """A node that works in the cell that its `cell` parameter names. Setting `finished` ends it."""
+class CellNode(LifecycleNode):
+    """A node that works in the cell that its `cell` parameter names. Setting `finished` ends it.
+
+    It activates itself. While it is inactive, what it publishes with `output` is dropped.
+    """
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.finished = False
-        self.cell = load_cell(self.setting("cell"))
+        cell, self.drivers = load_cell(self.setting("cell")), self.setting("drivers")
+        self.cell = in_isaac(cell) if self.drivers == "isaac" else cell
+        self.joint_states = topics.JOINT_STATES if self.drivers == "none" else topics.GUARDED_STATES
+        self.diagnostics = Diagnostics(self, self._all_findings)
 
-    def setting(self, name: str, default: str | None = None) -> Any:
+    def setting(self, name: str, default: Value | None = None) -> Any:
         """The parameter for one of the graph's arguments."""
         argument = _ARGUMENTS[name]
         descriptor = ParameterDescriptor(description=argument.description, read_only=True)
         return self.declare_parameter(
             name, argument.default if default is None else default, descriptor
         ).value
+
+    def output(self, topic: topics.Topic) -> Any:
+        """A publisher that follows the lifecycle."""
+        return self.create_lifecycle_publisher(topic.kind, topic.name, topic.quality)
+
+    @property
+    def active(self) -> bool:
+        """Whether the lifecycle lets the node work."""
+        return bool(self._state_machine.current_state[1] == "active")
+
+    @property
+    def busy(self) -> bool:
+        """Whether to end now would leave the arm in a bad place."""
+        return False
+
+    def findings(self) -> list[Finding]:
+        """What the node has to say in diagnostics."""
+        return []
+
+    def _all_findings(self) -> list[Finding]:
+        state = Finding(
+            "node", Level.OK if self.active else Level.WARNING, self._state_machine.current_state[1]
+        )
+        return [state, *(self.findings() if self.active else ())]
 
     def work(self, executor: SingleThreadedExecutor) -> None:
         """One turn of the node's loop."""
@@ -45,7 +81,7 @@ class CellNode(Node):
 class Latest(Generic[T]):
     """The newest value on a topic."""
 
-    def __init__(self, node: Node, topic: Topic, read: Callable[[Any], T]) -> None:
+    def __init__(self, node: Node, topic: topics.Topic, read: Callable[[Any], T]) -> None:
         self.value: T | None = None
         topic.subscribe(node, lambda message: setattr(self, "value", read(message)))
 
@@ -53,16 +89,23 @@ class Latest(Generic[T]):
 def run(make: Callable[[], CellNode]) -> None:
     """Run a node until it finishes or is signalled. A `GemError` ends it with one line."""
     # A signal only sets a flag, so that it never lands inside a callback or a half-written file.
-    signals: list[int] = []
+    signalled: list[float] = []
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda received, _: signals.append(received))
+        signal.signal(number, lambda *_: signalled.append(time.monotonic()))
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node, executor = make(), SingleThreadedExecutor()
         executor.add_node(node)
         gc.freeze()  # A full collection over all that was imported would miss several control periods.
         try:
-            while not (signals or node.finished):
+            listen_until = time.monotonic() + 2 * PERIOD  # For another copy of this node.
+            while time.monotonic() < listen_until:
+                executor.spin_once(timeout_sec=0.1)
+            node.trigger_configure()
+            node.trigger_activate()
+            while not (signalled or node.finished):
+                node.work(executor)
+            while signalled and node.busy and time.monotonic() < signalled[0] + LAST_WORK:
                 node.work(executor)
         finally:
             node.destroy_node()

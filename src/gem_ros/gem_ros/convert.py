@@ -140,6 +140,7 @@ def from_task(task: Task) -> msg.Task:
         holding=bool(task.holding),
         hang=float(task.hang),
         swing=float(task.swing),
+        armed=task.armed,
     )
 
 
@@ -155,6 +156,7 @@ def to_task(message: msg.Task) -> Task:
         message.holding,
         message.hang,
         message.swing,
+        message.armed,
     )
 
 

@@ -37,14 +37,16 @@ def from_frame(frame: Frame) -> tuple[Image, Image, CameraInfo]:
         "width": lens.width,
         "height": lens.height,
     }
-    encoding = "16UC1" if frame.depth.dtype == np.uint16 else "32FC1"
+    encoding, depth = "16UC1", frame.depth
+    if depth.dtype != np.uint16 or abs(frame.depth_scale - 0.001) > 1e-8:  # 16UC1 means millimetres.
+        encoding, depth = "32FC1", np.multiply(depth, frame.depth_scale, dtype=np.float32)
     return (
-        Image(**common, encoding=encoding, step=frame.depth.strides[0], data=packed(frame.depth)),
+        Image(**common, encoding=encoding, step=depth.itemsize * lens.width, data=packed(depth)),
         Image(**common, encoding="rgb8", step=3 * lens.width, data=packed(frame.color)),
         CameraInfo(
             **common,
-            distortion_model="plumb_bob",
-            d=[0.0] * 5,
+            distortion_model=lens.model,
+            d=list(lens.distortion) or [0.0] * 5,
             k=lens.matrix.ravel(),
             r=np.eye(3).ravel(),
             p=np.column_stack([lens.matrix, np.zeros(3)]).ravel(),
@@ -66,6 +68,7 @@ def to_frame(camera: str, depth: Image, color: Image, info: CameraInfo) -> Frame
     fx, _, cx, _, fy, cy = info.k[:6].tolist()
     if not (fx > 0 and fy > 0):
         raise GemError(f"camera {camera}: its camera info has no focal length")
+    distortion = tuple(info.d) if any(info.d) or info.distortion_model == "equidistant" else ()
     kind, scale = DEPTH_ENCODINGS[depth.encoding]
     return Frame(
         camera,
@@ -73,7 +76,7 @@ def to_frame(camera: str, depth: Image, color: Image, info: CameraInfo) -> Frame
         _pixels(depth, kind, 1)[..., 0],
         scale,
         _pixels(color, "u1", 3)[..., COLOR_ENCODINGS[color.encoding]],
-        Intrinsics(info.width, info.height, fx, fy, cx, cy),
+        Intrinsics(info.width, info.height, fx, fy, cx, cy, info.distortion_model, distortion),
     )
 
 

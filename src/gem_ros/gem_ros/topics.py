@@ -1,14 +1,20 @@
 """The graph's own topics: name, type and quality of service, each given once."""
 
+import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticArray
 from gem_msgs import msg
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Bool
+
+from gem_core.errors import GemError
 
 
 @dataclass(frozen=True)
@@ -25,18 +31,37 @@ class Topic:
         durability = DurabilityPolicy.TRANSIENT_LOCAL if self.latched else DurabilityPolicy.VOLATILE
         return QoSProfile(depth=self.depth, reliability=reliability, durability=durability)
 
+    @property
+    def quality(self) -> QoSProfile:
+        """A publisher's."""
+        return self._quality(ReliabilityPolicy.RELIABLE)
+
     def publisher(self, node: Node) -> Publisher:
         """Advertise the topic."""
-        return node.create_publisher(self.kind, self.name, self._quality(ReliabilityPolicy.RELIABLE))
+        return node.create_publisher(self.kind, self.name, self.quality)
 
-    def subscribe(self, node: Node, callback: Callable[[Any], None]) -> None:
+    def subscribe(self, node: Node, callback: Callable[[Any], None]) -> Subscription:
         """Listen to the topic."""
         reliability = ReliabilityPolicy.BEST_EFFORT if self.from_driver else ReliabilityPolicy.RELIABLE
-        node.create_subscription(self.kind, self.name, callback, self._quality(reliability))
+        return node.create_subscription(self.kind, self.name, callback, self._quality(reliability))
+
+
+def interface(module: str, name: str) -> Any:
+    """A message or action type that comes with a driver."""
+    try:
+        return getattr(importlib.import_module(module), name)
+    except (ImportError, AttributeError) as error:
+        raise GemError(
+            f"this cell's protocol needs {module}.{name}; install its package and source it"
+        ) from error
 
 
 JOINT_STATES = Topic("joint_states", JointState, 50, from_driver=True)
 JOINT_COMMAND = Topic("joint_command", JointState, 10)
+GUARDED_STATES = Topic("gem/joint_states", JointState, 50, from_driver=True)
+COMMAND = Topic("gem/command", msg.Command, 20)
+BELT_STOP = Topic("gem/belt_stop", Bool)
+DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, 20, from_driver=True)
 CLOUD = Topic("gem/cloud", msg.Cloud)
 MASK = Topic("gem/mask", msg.Mask)
 TRACKS = Topic("gem/tracks", msg.Tracks)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from numba import njit
@@ -13,6 +14,7 @@ from gem_sim.world import World
 
 HOLES = 0.02
 EDGE_STEP = 0.01  # A depth edge: a neighbour that differs by this much.
+LUMP_SIZE = 0.025  # Radians, as on a D435.
 MIN_RANGE, MAX_RANGE = 0.07, 4.0
 _NORMALS = ndtri((np.arange(4096) + 0.5) / 4096).astype(np.float32)
 
@@ -51,6 +53,22 @@ def measure(inverse: Array, seed: int, normals: Array) -> Array:
     return depth
 
 
+@cache
+def _blur(pixels: int, focal: float) -> Array:
+    """(pixels, knots): spreads independent values along one side of an image, keeping their variance."""
+    places = np.arange(pixels)[:, None] / (LUMP_SIZE * focal)
+    weights = np.exp(-((places - np.arange(-1, places.max() + 2)) ** 2))
+    return np.array(weights / np.linalg.norm(weights, axis=1, keepdims=True), np.float32)
+
+
+def lumpy(inverse: Array, lens: Intrinsics, size: float, rng: np.random.Generator) -> Array:
+    """Inverse depth with a stereo camera's lumps, of a spread of `size` at 1 m. Voxels do not smooth them."""
+    down, across = _blur(lens.height, lens.fy), _blur(lens.width, lens.fx)
+    knots = size * rng.standard_normal((down.shape[1], across.shape[1]), np.float32)
+    bent: Array = inverse + down @ knots @ across.T
+    return bent
+
+
 class Cameras:
     """All of a cell's cameras, exposed together."""
 
@@ -74,6 +92,8 @@ class Cameras:
             parent = world.pose("tool") if camera.mount == "wrist" else self._base
             lens = self._lenses[camera.mount]
             inverse, color, seen = self._renderer.render(parent @ self._mounts[name], lens)
+            if world.scenario.depth_lumps:
+                inverse = lumpy(inverse, lens, world.scenario.depth_lumps, self._rng)
             if world.scenario.ideal:
                 in_range = (inverse > 1 / MAX_RANGE) & (inverse < 1 / MIN_RANGE)
                 depth, scale = np.divide(1, inverse, out=np.zeros_like(inverse), where=in_range), 1.0

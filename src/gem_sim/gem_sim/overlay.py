@@ -32,8 +32,8 @@ class Overlay:
         self._taken: deque[tuple[float, Image.Image]] = deque(maxlen=10)
         self._font = ImageFont.load_default(18)
 
-    def expose(self, world: World, frames: Sequence[Frame]) -> None:
-        """Take the picture that goes with these frames."""
+    def expose(self, world: World, frames: Sequence[Frame], stamp: float) -> None:
+        """Take the picture that goes with these frames, which the stack knows by this stamp."""
         if not self._renderer or self._renderer.world is not world:
             self._renderer = Renderer(world)
         picture, right = Image.fromarray(self._renderer.render(VIEWPOINT, LENS)[1]), LENS.width
@@ -44,7 +44,7 @@ class Overlay:
                 Image.fromarray(frame.color).resize((width, INSET_HEIGHT)),
                 (right, 6),
             )
-        self._taken.append((world.time, picture))
+        self._taken.append((stamp, picture))
 
     def finish(
         self, mask: Mask, tracks: Tracks, task: Task, verdicts: Sequence[Verdict]

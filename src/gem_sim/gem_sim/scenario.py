@@ -43,6 +43,7 @@ class Scenario(Section):
     )  # For Rotate: degrees, in place of a goal cloud.
     appearance: Literal["seen", "unseen"] | None = None  # By default, seen with seen objects only.
     ideal: bool = False
+    depth_lumps: float = Field(default=0.0, ge=0, le=0.02)  # Their spread at 1 m, on top of the usual noise.
     spacing: float = Field(default=6.0, ge=1)  # Seconds between the objects of a stream.
 
     @property

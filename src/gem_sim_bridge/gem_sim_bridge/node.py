@@ -2,25 +2,40 @@
 
 import time
 from collections import deque
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from gem_msgs import msg
 from rclpy.executors import SingleThreadedExecutor
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import JointState
 
+from gem_core.health import Finding, Level
 from gem_core.orientation import Orientation
-from gem_core.values import CONTROL_PERIOD, Frame
+from gem_core.values import Frame
 from gem_ros import convert, images, topics
-from gem_ros.base import CellNode, run
-from gem_ros.joints import JointCodec
+from gem_ros.base import CellNode, Latest, run
 from gem_ros.stamps import seconds, to_time
 from gem_sim import report
 from gem_sim.cameras import Cameras
 from gem_sim.feed import Episodes, Stream
 from gem_sim.scenario import load_scenario
-from gem_sim_bridge.pacer import Pacer
+from gem_sim_bridge.direct import DirectArm
+from gem_sim_bridge.mishaps import Mishaps
+from gem_sim_bridge.mock_hardware import MockHardware
+from gem_sim_bridge.pacer import Pacer, Peer
 from gem_sim_bridge.recorder import Recorder
+
+EPOCH = 100_000.0  # Where the mock hardware's clock begins, so that it can go back.
+
+
+def _as_isaac(frame: Frame) -> Frame:
+    """Depth in metres with infinity for no return, and a principal point counted from the image's corner."""
+    depth = np.where(frame.depth > 0, frame.depth * frame.depth_scale, np.inf).astype(np.float32)
+    lens = replace(frame.intrinsics, cx=frame.intrinsics.width / 2, cy=frame.intrinsics.height / 2)
+    return replace(frame, depth=depth, depth_scale=1.0, intrinsics=lens)
 
 
 class BridgeNode(CellNode):
@@ -39,30 +54,40 @@ class BridgeNode(CellNode):
         self._pacer = Pacer(self.setting("real_time_factor"))
         self._results, self._video = self.setting("results"), self.setting("video")
         self._recorder = Recorder(self, Path(self._video)) if self._video else None
-        self._codec = JointCodec(self.cell)
         self._in_transit: deque[list[Frame]] = deque()
-        self._previous = self._feed.world.joints()
         self._started = False
+        self._mishaps = Mishaps(self, 0.0 if self.drivers == "none" else EPOCH)
+        self._task = Latest(self, topics.TASK, convert.to_task)
+        self._arm: DirectArm | MockHardware
+        if self.drivers == "none":
+            self._arm = DirectArm(self, self.cell, self._feed.world.joints(), self._pacer.control.answer)
+        else:
+            self._arm = MockHardware(self, self.cell, self._feed.world.joints(), lambda: self._now)
+            topics.COMMAND.subscribe(self, partial(self._answer, self._pacer.control))
+            topics.GUARDED_STATES.subscribe(self, partial(self._answer, self._pacer.guard))
 
         self._ticks = self.create_publisher(Clock, "/clock", 1)
-        self._joints = topics.JOINT_STATES.publisher(self)
         self._goals = topics.GOAL.publisher(self)
         self._goal: Orientation | None = None
         self._images = {
             name: [topic.publisher(self) for topic in images.camera_topics(camera)]
             for name, camera in self.cell.cameras.items()
         }
-        topics.JOINT_COMMAND.subscribe(self, self._on_command)
         topics.TRACKS.subscribe(self, self._on_tracks)  # For pacing and the video.
-        self.get_logger().info("waiting for the stack before the first object")
+        self.get_logger().info("waiting for the stack to be armed, before the first object")
 
-    def _on_command(self, message: JointState) -> None:
-        if command := self._codec.read(message):
-            self._feed.world.command(command.positions, command.opening)
-            self._pacer.control.answer(command.stamp)
+    @property
+    def _now(self) -> float:
+        return self._feed.world.time + self._mishaps.offset
+
+    def findings(self) -> list[Finding]:
+        return [Finding(fault, Level.ERROR, f"{count} times") for fault, count in self._arm.faults.items()]
+
+    def _answer(self, peer: Peer, message: Any) -> None:
+        peer.answer(seconds(message.header) - self._mishaps.offset)
 
     def _on_tracks(self, message: msg.Tracks) -> None:
-        self._pacer.sensing.answer(seconds(message.header))
+        self._answer(self._pacer.sensing, message)
         if self._recorder:
             self._recorder.add(convert.to_tracks(message), self._feed.verdicts)
 
@@ -83,8 +108,11 @@ class BridgeNode(CellNode):
 
     def _step(self) -> None:
         feed = self._feed
+        setpoint = self._arm.setpoint(feed.world.joints())
+        if self._mishaps.present != "stuck arm":
+            feed.world.command(*setpoint)
         feed.world.step()
-        if self._pacer.live and not self._started:
+        if self._pacer.live and self._task.value and self._task.value.armed and not self._started:
             self._started = True
             self.get_logger().info(f"the belt runs at {self._scenario.belt_speed:g} m/s")
         for verdict in feed.update() if self._started else ():
@@ -94,10 +122,10 @@ class BridgeNode(CellNode):
             self._goal = goal
             self._goals.publish(convert.from_orientation(goal))
 
-        world, joints = feed.world, feed.world.joints()
-        velocities, self._previous = (joints.positions - self._previous.positions) / CONTROL_PERIOD, joints
-        self._joints.publish(self._codec.write(world.time, joints.positions, velocities, joints.opening))
-        self._ticks.publish(Clock(clock=to_time(world.time)))
+        world, joints = feed.world, self._mishaps.joints(feed.world.joints())
+        if self._arm.publish(joints):
+            self._pacer.guard.ask(joints.stamp - self._mishaps.offset, world.time)
+        self._ticks.publish(Clock(clock=to_time(self._now)))
         self._pacer.control.ask(world.time, world.time)
         self._send_frames()
 
@@ -109,17 +137,18 @@ class BridgeNode(CellNode):
                 self._cameras = Cameras(world)
             self._in_transit.append(self._cameras.capture())
             if self._recorder and self._started:
-                self._recorder.overlay.expose(world, self._in_transit[-1])
+                self._recorder.overlay.expose(world, self._in_transit[-1], self._now)
         if (
             self._in_transit
             and world.time - self._in_transit[0][0].stamp > self._scenario.sensing_delay - 1e-9
         ):
-            for frame in self._in_transit.popleft():
-                for publisher, message in zip(
-                    self._images[frame.camera], images.from_frame(frame), strict=True
-                ):
+            frames = self._in_transit.popleft()
+            for frame in filter(None, map(self._mishaps.frame, frames)):
+                messages = images.from_frame(_as_isaac(frame) if self.drivers == "isaac" else frame)
+                for publisher, message in zip(self._images[frame.camera], messages, strict=True):
                     publisher.publish(message)
-                self._pacer.sensing.ask(frame.stamp, world.time)
+            if not self._mishaps.present:  # There may be no answer.
+                self._pacer.sensing.ask(frames[0].stamp, world.time)
 
     def destroy_node(self) -> None:
         """Sum up and close the files, however the run ended."""
@@ -127,9 +156,8 @@ class BridgeNode(CellNode):
         if feed.verdicts:
             self.get_logger().info(feed.summary())
         if self._results:
-            report.write_json(
-                Path(self._results), feed.verdicts, {"in_bin": feed.binned, **dict(self._scenario)}
-            )
+            notes = {"in_bin": feed.binned, "driver_faults": dict(self._arm.faults), **dict(self._scenario)}
+            report.write_json(Path(self._results), feed.verdicts, notes)
         if self._recorder:
             self._recorder.video.close()
             self.get_logger().info(f"video: {self._video}")

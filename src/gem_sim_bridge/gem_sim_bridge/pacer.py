@@ -46,7 +46,7 @@ class Pacer:
     """
 
     def __init__(self, real_time_factor: float) -> None:
-        self.control = Peer(0.0)
+        self.control, self.guard = Peer(0.0), Peer(0.0)
         self.sensing = Peer(ACTION_PERIOD / 2)
         self._factor = real_time_factor
         self._mark: tuple[float, float] | None = None
@@ -59,7 +59,7 @@ class Pacer:
 
     def wait(self, time: float, wall: float) -> float:
         """How many real seconds to wait, at most, before stepping from `time`."""
-        if self.control.holds_up(time, wall) or self.sensing.holds_up(time, wall):
+        if any(peer.holds_up(time, wall) for peer in (self.guard, self.control, self.sensing)):
             return 0.1
         factor = self._factor if self.live else self._factor or 1.0
         if not factor or not self._mark:

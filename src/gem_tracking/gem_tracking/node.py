@@ -14,7 +14,7 @@ class TrackingNode(CellNode):
         super().__init__("tracking")
         warm_up()
         self._stage = Tracking(self.cell)
-        self._publisher = topics.TRACKS.publisher(self)
+        self._publisher = self.output(topics.TRACKS)
         self._task = Latest(self, topics.TASK, convert.to_task)
         topics.MASK.subscribe(self, self._on_mask)
 

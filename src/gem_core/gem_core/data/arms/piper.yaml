@@ -6,3 +6,5 @@ jerk: [2500, 2500, 2500, 2500, 2500, 2500]
 home: [0, 1.75, -0.9, 0, 0.81, 0]
 reach: 0.626
 link_radius: 0.055
+driver: piper_ros, with its commands not remapped to /joint_states
+frames: {base_link: link0}

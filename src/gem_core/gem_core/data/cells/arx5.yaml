@@ -36,3 +36,7 @@ ready: [-0.22, -0.03, 0.26]
 bin: [-0.32, -0.35, 0.25]
 
 control: {speed: 0.6, turn_speed: 1.8}
+
+hardware:
+  arm: {protocol: arx5, command_topic: arm_cmd, state_topic: arm_status}
+  gripper: {protocol: with_arm, joint: gripper, open: 5.03}  # Read your own driver's value when it is open.

@@ -34,3 +34,12 @@ view: {lower: [-0.95, -0.23, -0.0125], upper: [0.7, 0.23, 0.26]}
 workspace: {lower: [-0.6, -0.55, 0.012], upper: [0.6, 0.22, 0.42], inner_radius: 0.28, radius: 0.72}
 ready: [-0.5, -0.03, 0.27]
 bin: [-0.44, -0.42, 0.25]
+
+hardware:
+  arm: {command_topic: panda_arm_controller/joint_trajectory, state_topic: franka/joint_states}
+  gripper:
+    protocol: franka
+    action: franka_gripper/gripper_action
+    state_topic: franka_gripper/joint_states
+    joint: panda_finger_joint1
+    open: 0.04

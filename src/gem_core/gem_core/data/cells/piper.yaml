@@ -35,3 +35,7 @@ view: {lower: [-0.95, -0.18, -0.0125], upper: [0.7, 0.18, 0.26]}
 workspace: {lower: [-0.45, -0.4, 0.012], upper: [0.45, 0.17, 0.3], inner_radius: 0.16, radius: 0.45}
 ready: [-0.22, -0.03, 0.26]
 bin: [-0.32, -0.35, 0.25]
+
+hardware:
+  arm: {protocol: piper, command_topic: joint_ctrl_single, state_topic: joint_states_single}
+  gripper: {protocol: with_arm, joint: gripper, open: 0.07}

@@ -34,3 +34,12 @@ view: {lower: [-0.95, -0.23, -0.0125], upper: [0.7, 0.23, 0.26]}
 workspace: {lower: [-0.65, -0.55, 0.012], upper: [0.65, 0.22, 0.42], inner_radius: 0.42, radius: 1.1}
 ready: [-0.4, -0.03, 0.27]
 bin: [-0.44, -0.42, 0.25]
+
+hardware:
+  arm: {command_topic: scaled_joint_trajectory_controller/joint_trajectory}
+  gripper:
+    protocol: parallel_gripper_command
+    action: robotiq_gripper_controller/gripper_cmd
+    joint: robotiq_85_left_knuckle_joint
+    open: 0.0
+    closed: 0.8

@@ -1,0 +1,147 @@
+"""Seeded faults in the real graph on mock hardware. Run it again to go on after a stop."""
+
+import argparse
+import json
+import os
+import signal
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from mock_cell import Operator, command, running
+
+from gem_core.values import ActionChunk, Phase, Status, Task
+from gem_ros import convert, topics
+
+NODES = ("perception", "policy", "tracking", "control", "guard")
+NO_TRACKS, NO_JOINTS = "no tracks", "no joint states"
+SIGNS = {"control": "the controller fell silent", "guard": NO_JOINTS}
+# Each fault, and the words by which the controller or the guard must name it.
+FAULTS = {
+    **{f"{how} {node}": SIGNS.get(node, NO_TRACKS) for how in ("kill", "freeze") for node in NODES},
+    **{f"{how} {camera}": NO_TRACKS for how in ("silent", "nan") for camera in ("wrist", "external")},
+    "late joints": NO_JOINTS,
+    "stuck arm": "not following",
+    "clock back": "",
+    "clock forward": "",
+    "network nan": "not finite",
+    "network huge": "absurd",
+    "second copy": "",
+}
+MOMENTS: dict[str, Callable[[Task], bool]] = {
+    "wait": lambda task: task.phase == Phase.WAIT,
+    "approach": lambda task: task.phase == Phase.APPROACH,
+    "interact": lambda task: task.phase == Phase.INTERACT,
+    "grasp": lambda task: task.phase == Phase.INTERACT and task.gripping and not task.placing,
+    "deliver": lambda task: task.phase == Phase.DELIVER,
+    "release": lambda task: task.phase == Phase.RELEASE,
+    "retreat": lambda task: task.phase == Phase.RETREAT,
+    "insert": lambda task: task.phase == Phase.INTERACT and task.placing,
+}
+GROUP = 10  # Seeds that share a graph, and so an arm and a skill.
+ARMS = ("panda", "ur10e", "piper", "arx5")
+RESPONSE = 0.15
+LASTS = 1.5
+
+
+def _inject(operator: Operator, fault: str) -> Callable[[], object]:
+    """Begin a fault. Gives what ends it."""
+    how, what = fault.split()
+    if how in ("kill", "freeze"):
+        os.kill(pid := operator.pid(what), signal.SIGKILL if how == "kill" else signal.SIGSTOP)
+        return lambda: os.kill(pid, signal.SIGCONT) if how == "freeze" else None
+    if how == "network":
+        task, publisher = operator.task.value, topics.ACTIONS.publisher(operator.node)
+        assert task
+        operator.until(publisher.get_subscription_count)
+        offsets = np.full((20, 6), np.nan if what == "nan" else 1e9)
+        chunk = ActionChunk(
+            operator.now, task.target_id, task.attempt, np.zeros(3), offsets, np.ones(20), Status.DONE
+        )
+        timer = operator.node.create_timer(0.01, lambda: publisher.publish(convert.from_chunk(chunk)))
+        return lambda: operator.node.destroy_timer(timer) and operator.node.destroy_publisher(publisher)
+    operator.mishap(fault)
+    return lambda: operator.mishap("")
+
+
+def _second_copy(operator: Operator, cell: str) -> list[str]:
+    words = command("real", cell=cell, mock_hardware="true", namespace=operator.node.get_namespace())
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as second:
+        try:
+            operator.until(lambda: second.poll() is not None)
+        finally:
+            second.terminate()
+        return ["the second copy was not turned away"] * ("node is running" not in second.communicate()[1])
+
+
+def trial(operator: Operator, cell: str, fault: str, moment: str, delay: float) -> dict[str, object]:
+    """One fault and the recovery from it. `wrong` lists all that was not as it must be."""
+    operator.until(lambda: (task := operator.task.value) and task.armed and MOMENTS[moment](task))
+    operator.wait(delay)
+    faults, operator.problems, operator.lowest = operator.driver_faults, [], 1.0
+    task, response, wrong = operator.task.value, None, []
+    assert task
+    if fault == "second copy":
+        wrong += _second_copy(operator, cell)
+    else:
+        end = _inject(operator, fault)
+        began = operator.now
+        try:
+            operator.wait(LASTS)
+        finally:
+            end()
+        named = [
+            stamp for stamp, _, each in operator.problems if FAULTS[fault] and FAULTS[fault] in each.text
+        ]
+        response = round(named[0] - began, 3) if named else None
+        if fault != "stuck arm":  # That is no lost input, and it shows only when the arm is told to move.
+            wrong += ["the cause is not in diagnostics"] * bool(FAULTS[fault] and not named)
+            wrong += ["the response was late"] * bool(response and response > RESPONSE)
+    known = len(operator.verdicts)
+    while True:  # The object that was under way may be lost. The one after it must not be.
+        operator.arm()
+        operator.wait(0.5)
+        if not ((now := operator.task.value) and now.armed and now.phase != Phase.FAULT):
+            known = len(operator.verdicts)
+        elif any(after := operator.verdicts[known:]) or len(after) > 1:
+            break
+    wrong += ["the next object was missed"] * (not any(after))
+    wrong += [fault for fault in operator.driver_faults if fault not in faults]
+    wrong += ["the fingers met the belt"] * (operator.lowest < operator.cell.gripper.tip - 0.001)
+    return {
+        "cell": cell,
+        "fault": fault,
+        "phase": task.phase.name.lower(),
+        "moment": moment,
+        "response": response,
+        "wrong": wrong,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("json", type=Path)
+    parser.add_argument("--count", type=int, default=200)
+    given = parser.parse_args()
+    results = json.loads(given.json.read_text()) if given.json.exists() else []
+    while len(results) < given.count:
+        group = len(results) // GROUP
+        cell, skill = ARMS[group % len(ARMS)], "insert" if group % 5 == 4 else "pick"
+        moments = ["insert"] if skill == "insert" else [name for name in MOMENTS if name != "insert"]
+        with running(
+            "real", cell, mock_hardware="true", skill=skill, feed="episodes", seed=100 * group, speed=1
+        ) as operator:
+            operator.arm()
+            for seed in range(len(results), min((group + 1) * GROUP, given.count)):
+                rng = np.random.default_rng(seed)
+                fault, moment = list(FAULTS)[seed * 8 % len(FAULTS)], str(rng.choice(moments))
+                delay = rng.uniform(0, 0.8 if skill == "insert" else 0.15)
+                results.append({"seed": seed, **trial(operator, cell, fault, moment, delay)})
+                given.json.write_text("[\n" + ",\n".join(map(json.dumps, results)) + "\n]\n")
+                print(results[-1], flush=True)
+    print(f"{sum(not each['wrong'] for each in results)} of {len(results)} as they must be")
+
+
+if __name__ == "__main__":
+    main()

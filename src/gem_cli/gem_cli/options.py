@@ -1,0 +1,18 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Skill = Annotated[str, Option(help="pick, put, rotate or insert.")]
+CellName = Annotated[str, Option("--cell", "--arm", help="panda, ur10e, piper, arx5, or a cell file.")]
+Checkpoint = Annotated[Path | None, Option(help="The network's weights. Default: the shipped ones.")]
+Seed = Annotated[int, Option(min=0, help="The first seed.")]
+Workers = Annotated[int | None, Option(min=1, help="Processes to use. Default: one a core.")]
+BeltSpeed = Annotated[float, Option(help="Metres a second.")]
+Objects = Annotated[str, Option(help="seen, unseen (held-out families), or a folder of meshes.")]
+Containers = Annotated[str | None, Option(help="For Put: a folder of meshes. Default: procedural ones.")]
+Angle = Annotated[float | None, Option(help="For Rotate: degrees to turn by. Default: a goal cloud.")]
+Ros = Annotated[bool, Option("--ros", help="Run the ROS 2 node graph, instead of one process.")]
+Json = Annotated[Path | None, Option("--json", dir_okay=False, help="Write the results to this file.")]

@@ -1,0 +1,23 @@
+"""Control periods on an even grid, whenever the timer happens to fire."""
+
+import math
+
+from gem_core.values import CONTROL_PERIOD
+
+
+def tick_at(time: float) -> int:
+    """The number of the period that `time` lies in."""
+    return math.floor(time / CONTROL_PERIOD + 0.01)
+
+
+class Metronome:
+    """Counts periods from the clock's zero, so that two processes agree on them."""
+
+    def __init__(self) -> None:
+        self._last: int | None = None
+
+    def due(self, now: float) -> range:
+        """The ticks since the last call. After the clock has gone back, the present one."""
+        tick, last = tick_at(now), self._last
+        self._last = tick
+        return range(tick if last is None or tick < last else last + 1, tick + 1)

@@ -1,0 +1,1 @@
+"""Calibration, checks and views, for bringing up a cell."""

@@ -1,0 +1,36 @@
+"""Takes views of the board while an operator moves the arm and the belt. It never moves them itself."""
+
+import time
+from collections.abc import Iterator
+
+from gem_core.cell import Cell
+from gem_core.errors import GemError
+from gem_core.health import Level
+from gem_setup.senses import sensing
+from gem_setup.views import View
+
+LOOK_EVERY = 0.5
+START_TIME = 3.0
+STILL, NEW = (0.001, 0.5), (0.1, 30.0)  # Radians and pixels.
+
+
+def capture(cell: Cell, namespace: str, sim_time: bool, known: list[View]) -> Iterator[View]:
+    """Yields a view whenever all has stood still in a place that is not among the `known`."""
+    with sensing(cell, "calibration", namespace, sim_time) as senses:
+        before, wait = None, START_TIME
+        while True:
+            end, wait = time.monotonic() + wait, LOOK_EVERY
+            while time.monotonic() < end:
+                senses.spin()
+            findings, joints = (
+                [*senses.link.states.findings(), *senses.camera_findings()],
+                senses.link.states.joints,
+            )
+            for finding in findings:
+                if finding.level == Level.ERROR:
+                    raise GemError(str(finding))
+            assert joints
+            view = View.of(joints.positions, senses.frames)
+            if before and view.near(before, *STILL) and not any(view.near(other, *NEW) for other in known):
+                yield view
+            before = view
