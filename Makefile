@@ -13,7 +13,7 @@ demo: .venv/.ros
 test: .venv/.drivers .venv/.dev
 	$(IN_VENV) ruff check . && ruff format --check . && mypy && lint-imports
 	$(IN_VENV) OMP_NUM_THREADS=1 pytest -n 2 --dist loadfile --ignore-glob "*_graph.py"
-	$(IN_VENV) pytest tests/test_graph.py tests/test_real_graph.py # Alone, since their nodes need both cores.
+	$(IN_VENV) pytest tests/*_graph.py # Alone, since their nodes need both cores.
 
 setup: .venv/.drivers .venv/.dev
 

@@ -144,3 +144,34 @@ def test_after_the_arm_is_moved_by_hand_it_starts_from_there(cell, kinematics):
     bench.commands += [moved] * 8
     bench.run(0.2)
     np.testing.assert_allclose(bench.commands[-40:], np.tile(moved, (40, 1)), atol=1e-4)
+
+
+def test_without_prediction_the_same_delay_misses_by_27_mm(cell, kinematics, monkeypatch):
+    monkeypatch.setattr(Track, "at", lambda track, time: (track.position.copy(), track.velocity))
+    bench = Bench(cell, kinematics, 0.2)
+    tool = bench.run(2.5)[-1]
+    assert bench.anchor(bench.time)[0] - tool[0] > 0.02
+
+
+@pytest.mark.parametrize("late", [0.0, 0.3, 0.8])
+def test_late_actions_stay_tied_to_their_observation_and_keep_the_limits(cell, kinematics, late):
+    bench = Bench(cell, kinematics, 0.1)
+    queue, add = [], bench.control.add_chunk
+
+    def add_late(chunk):
+        queue.append(chunk)
+        if len(queue) > round(late / 0.05):
+            add(queue.pop(0))
+
+    bench.control.add_chunk = add_late
+    tools = bench.run(4)[-100:]
+    wanted = bench.anchor(bench.time - CONTROL_PERIOD) - (0, 0, 0.02)
+    np.testing.assert_allclose(tools[-1, :3], wanted, atol=0.002)
+    assert np.diff(tools[:, 0]).min() > 0
+    assert_within_limits(cell.arm, bench.commands)
+
+
+def test_an_object_too_fast_to_follow_is_not_chased(cell, kinematics):
+    bench = Bench(cell, kinematics, 0.95)
+    assert np.abs(bench.run(2)[:, :3] - cell.ready).max() < 0.002
+    assert [outcome.reason for outcome in bench.control.take_outcomes()] == ["not reached in time"]

@@ -44,6 +44,16 @@ def test_the_demo_prints_each_pick_and_films(tmp_path):
     assert_shows_mask_and_track(tmp_path / "runs/demo.mp4")
 
 
+def test_insert_runs_through_the_graph(tmp_path):
+    result = gem("demo", "--ros", "--skill", "insert", "--count", 1, "--belt-speed", 0.25, cwd=tmp_path)
+    assert "peg: done in" in result.stderr, result.stderr
+
+
+def test_the_frames_of_two_cameras_reach_another_process():
+    script = Path(__file__).parents[1] / "benchmarks/transport.py"
+    assert float(subprocess.check_output([sys.executable, script, "--seconds", "4"], timeout=100)) >= 0.99
+
+
 class Operator:
     """A user's node, beside a running graph."""
 

@@ -9,7 +9,7 @@ from test_control import Bench, assert_within_limits
 
 from gem_control.guard import Guard
 from gem_control.spline import Spline
-from gem_core.hardware import EASING, GUARD_DELAY, TRAJECTORY_LEAD
+from gem_core.hardware import GUARD_DELAY, TRAJECTORY_LEAD
 from gem_core.metronome import Metronome
 from gem_core.values import CONTROL_PERIOD, Command, Joints
 from gem_sim_bridge.mock_trajectory import TrajectoryController
@@ -113,7 +113,8 @@ def test_trajectories_keep_the_limits_at_1_khz_through_jitter_losses_and_a_stall
 
 def test_after_a_stall_the_next_trajectory_goes_on_from_the_last_ones_braking(cell, commands):
     spline = Spline(commands[0].positions, np.array(cell.arm.acceleration))
-    for each in commands[: EASING + 60]:
+    fastest = np.argmax([np.abs(each.velocities).max() for each in commands])
+    for each in commands[:fastest]:
         spline.add(each.positions)
     periods, *states = spline.knots()
     promised = BPoly.from_derivatives(periods * CONTROL_PERIOD, np.stack(states, 1))

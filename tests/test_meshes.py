@@ -128,3 +128,11 @@ def test_a_container_mesh_is_hollow_and_takes_only_items_that_fit(tmp_path, cell
 
     with pytest.raises(ConfigError, match="container long: it needs a floor"):
         draw_episode(0, cell, Scenario(containers=str(tmp_path / "items")), "put")
+
+
+def test_a_folder_of_collections_is_not_taken_for_one_object_each(tmp_path):
+    (tmp_path / "items").mkdir()
+    for name in ("apple.stl", "pear.stl"):
+        (tmp_path / "items" / name).touch()
+    with pytest.raises(ConfigError, match="items has several meshes"):
+        meshes.find(tmp_path)

@@ -1,5 +1,7 @@
 import array
+import timeit
 from dataclasses import astuple
+from functools import partial
 
 import numpy as np
 import pytest
@@ -113,3 +115,17 @@ def test_a_goal_cloud_may_have_any_layout(rng):
     cloud.header.frame_id = "camera"
     with pytest.raises(GemError, match="frame 'camera'"):
         convert.to_orientation(msg.Orientation(cloud=cloud))
+
+
+def test_large_messages_are_built_and_read_in_under_10_ms(rng):
+    depth, color = np.ones((480, 640), np.uint16), np.ones((480, 640, 3), np.uint8)
+    frame = Frame("wrist", 1.0, depth, 0.001, color, pinhole(640, 480, 80))
+    cloud = Cloud(
+        1.0, rng.random((300_000, 3), np.float32), np.ones((300_000, 4), np.uint8), np.zeros(6), 0.0
+    )
+    for work in (
+        lambda: images.to_frame("wrist", *images.from_frame(frame)),
+        partial(convert.from_cloud, cloud),
+        partial(convert.to_cloud, convert.from_cloud(cloud)),
+    ):
+        assert min(timeit.repeat(work, number=1, repeat=20)) < 0.01

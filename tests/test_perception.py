@@ -1,3 +1,4 @@
+import timeit
 from dataclasses import replace
 
 import numpy as np
@@ -7,11 +8,11 @@ from scipy.spatial import KDTree
 from test_simulator import block, empty_world
 
 from gem_core.geometry import transform
-from gem_core.values import Joints
+from gem_core.values import ACTION_PERIOD, Joints
 from gem_learning.timing import open3d_points
 from gem_perception.stage import Perception
 from gem_perception.voxels import VOXEL, VoxelGrid
-from gem_sim.cameras import Cameras
+from gem_sim.cameras import Cameras, pinhole
 from gem_sim.items import random_item
 from gem_sim.scenario import Placed, Scenario
 
@@ -118,3 +119,10 @@ def test_frames_wait_for_joint_states_and_for_each_other(cell):
     stage.add_joints(Joints(1.01, positions, 0.06))
     assert stage.poll().opening == pytest.approx(0.07)
     assert stage.poll() is None
+
+
+def test_two_1280_by_720_frames_are_fused_within_a_frame_period(cell):
+    world, stage = empty_world(cell, Scenario()), Perception(cell)
+    frames = Cameras(world, {"wrist": pinhole(1280, 720, 80), "fixed": pinhole(1280, 720, 87)}).capture()
+    times = timeit.repeat(lambda: stage.fuse(frames, [world.joints()] * 2), number=1, repeat=6)
+    assert min(times) < ACTION_PERIOD

@@ -102,7 +102,7 @@ def test_tiny_clouds_do_not_crash(cell, shipped, rng, count):
 
 
 def moments(tool, anchor=(0, 0, 0), room=(1, 2), to_turn=0.0, mirror=(1, 1)):
-    facts = [*tool, *anchor, *room, 0.04, 0, 1, 1, 0.05, to_turn]
+    facts = [*tool, *anchor, *room, 0.04, 0, 1, 1, 0.05, to_turn, 0.08]
     return state.Moments(torch.tensor([facts], dtype=torch.float32), torch.tensor([mirror]).float())
 
 

@@ -71,7 +71,7 @@ def test_goals_keep_to_the_rules(cell):
 )
 def test_the_judge_allows_5_degrees_up_to_symmetry(cell, solids, degrees, right):
     world = empty_world(cell, Scenario(belt_speed=0.5))
-    body = world.add(Placed(item(solids), -0.35, 0, 0, turn=np.radians(60)))
+    body = world.add(Placed(item(solids), cell.ready[0], 0, 0, turn=np.radians(60)))
     rotation, pose = Rotation.from_euler("xyz", degrees, degrees=True), world.data.joint(body.name).qpos
     pose[2], pose[3:] = -rotation.apply(body.vertices)[:, 2].min(), np.roll(rotation.as_quat(), 1)
     judge = RotateJudge(world, [body], 0)

@@ -32,7 +32,7 @@ class GuardNode(CellNode):
         self._states, self._belt = self.output(topics.GUARDED_STATES), self.output(topics.BELT_STOP)
         self._simulated = self.get_parameter("use_sim_time").value
         self._steady, self._fault, self._problem, self._stopping = 0.0, "", "", True
-        self._woke = time.monotonic()
+        self._woke, self._passed = time.monotonic(), 0.0
         topics.COMMAND.subscribe(self, self._on_command)
         self.create_timer(CONTROL_PERIOD, self._on_timer)
 
@@ -55,7 +55,9 @@ class GuardNode(CellNode):
         return float(self.get_clock().now().nanoseconds / 1e9)
 
     def _on_joints(self, joints: Joints) -> None:
-        self._states.publish(self._codec.write(joints.stamp, joints.positions, None, joints.opening))
+        if abs(joints.stamp - self._passed) > 0.7 * CONTROL_PERIOD:  # Some drivers send 1,000 a second.
+            self._passed = joints.stamp
+            self._states.publish(self._codec.write(joints.stamp, joints.positions, None, joints.opening))
 
     def _on_command(self, message: msg.Command) -> None:
         if self.active:

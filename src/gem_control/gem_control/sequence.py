@@ -27,6 +27,7 @@ from gem_core.values import (
 )
 
 ATTEMPT_TIME = 4.0
+LOOK_TIME = 0.1  # For registration to see the whole item, before it can be said to lie right.
 FINISH_TIME = 0.3
 CONTAINER_WAIT = 15.0
 PRESS, PRESS_TIME = 0.002, 0.4
@@ -53,13 +54,14 @@ class Sequence:
         self.phase = Phase.IDLE
         self.target_id = NO_TARGET
         self.attempt = 0
-        self.wait_until = -math.inf  # Until then it is not known whether the fingers hold something.
+        self.wait_until = -math.inf  # After a new start, nothing moves until then.
         self.outcomes: list[Outcome] = []
         self._since = self._opening_then = 0.0  # At the start of the phase.
         self._goal = self._at(cell.ready, cell.gripper.stroke)
         self._start = np.zeros(3)  # The anchor when the interaction began.
         self._checked = -math.inf
-        self._grasp_height = self._grasped_height = self._grasped_at = 0.0
+        self._grasp_height = math.inf  # The tool's lowest since the fingers were told to close.
+        self._grasped_height = self._grasped_at = 0.0
         self._spot: Spot | None = None
         self._way = Approach(cell, kinematics, 0.0, False)
         self._free_at = 0.0  # When nothing last held the tool up.
@@ -79,6 +81,7 @@ class Sequence:
         """Begin a job. If it replaces one of another skill, whatever is in hand goes to the bin."""
         if skill != self.skill:
             self.skill, self.hang, self._stray_container = skill, 0.0, False
+            self._grasp_height = math.inf
             self.phase = Phase.RETREAT if self.phase in (Phase.APPROACH, Phase.INTERACT) else self.phase
         self.working = True
 
@@ -247,7 +250,8 @@ class Sequence:
             return None
         if seen.grip.holding:  # Whatever the network says, the item is not pressed into the belt.
             goal.pose[2] = max(goal.pose[2], self.hang - PRESS)
-        if chunk.status != Status.RUNNING:
+        looking = self.skill == "rotate" and not self.hang and chunk.stamp < self._since + LOOK_TIME
+        if chunk.status != Status.RUNNING and not looking:
             # A turned item is best seen from above, so it gets a second look when there is time.
             doubt = self._turning and not seen.grip.holding and self._targets.can_retry(track, seen.now)
             # And only from there can it be said to need no turn.
@@ -271,13 +275,16 @@ class Sequence:
         elif holding and self.skill == "pick":
             self._enter(Phase.DELIVER, seen)
         elif holding and not self.hang:
-            self.hang = self._grasped_height = float(self._grasp_height)
-            self._grasped_at = seen.now
-            if self._turning:
-                self._find_spot(seen)
-            else:
-                self._targets.finish(self.target_id)
-                self._enter(Phase.RETREAT, seen)
+            self._begin_second_half(seen)
+
+    def _begin_second_half(self, seen: Situation) -> None:
+        self.hang = self._grasped_height = float(self._grasp_height)
+        self._grasped_at = seen.now
+        if self._turning:
+            self._find_spot(seen)
+        else:
+            self._targets.finish(self.target_id)
+            self._enter(Phase.RETREAT, seen)
 
     def _deliver(self, seen: Situation, last: Goal) -> Goal:
         pose = seen.pose
@@ -303,7 +310,7 @@ class Sequence:
     def _finish(self, seen: Situation, delivered: bool, reason: str) -> None:
         self.outcomes.append(Outcome(seen.now, self.target_id, delivered, reason))
         self._targets.finish(self.target_id)
-        self.target_id, self.hang = NO_TARGET, 0.0
+        self.target_id, self.hang, self._grasp_height = NO_TARGET, 0.0, math.inf
 
     def _retreat(self, seen: Situation, last: Goal) -> Goal:
         """Stopping dead over a running belt is a collision: go along with it until the tool is clear."""
@@ -317,6 +324,10 @@ class Sequence:
         opening = 0.0 if seen.grip.holding else cell.gripper.stroke
         if self._turning and not seen.grip.gripping:
             self.hang = 0.0
+        taken = seen.grip.holding and not self.hang and self._grasp_height < math.inf
+        if taken and self.skill != "pick" and self.working and not seen.fault:  # Just as the attempt ended.
+            self._begin_second_half(seen)
+            return last
         if pose[2] < clear - ARRIVED:
             pose[2] = clear
             # Fingers that have let go open little further while they are beside the item.

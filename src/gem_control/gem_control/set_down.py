@@ -7,7 +7,7 @@ import numpy as np
 from gem_core.reach import Reach
 from gem_core.values import Track, Tracks
 
-WANTED_TIME = 4.0  # In reach after the tool arrives: enough to set down, look, and try again.
+WANTED_TIME = 7.0  # In reach after the tool arrives: enough to set down, look, and try again.
 RETURN_SPEED, RETURN_TIME = 0.7, 0.4
 GAP = 0.3  # To the next object upstream.
 

@@ -12,13 +12,15 @@ from gem_control.situation import Situation
 from gem_control.watchdog import Watchdog
 from gem_core.cell import Cell
 from gem_core.errors import GemError
+from gem_core.hardware import EASING
 from gem_core.kinematics import Kinematics
 from gem_core.reach import Reach
-from gem_core.values import CLOCK_JUMP, Command, Joints, Outcome, Phase, Task, check_skill
+from gem_core.values import CLOCK_JUMP, CONTROL_PERIOD, Command, Joints, Outcome, Phase, Task, check_skill
 
 MOVED = 0.02  # Radians between command and arm, at rest, that mean something else has moved it.
 AT_REST = (Phase.IDLE, Phase.FAULT)
 START_OUTSIDE, START_TILT, START_POSTURE = 0.05, 0.5, 1.0
+BEGINNING = (EASING + 6) * CONTROL_PERIOD
 SETTLING = 10  # Control periods.
 DISARMED = "disarmed"
 
@@ -153,9 +155,8 @@ class Control:
         gripper = self._cell.gripper
         if not self._servo:
             self._opening = 0.0 if SQUEEZE < joints.opening < gripper.stroke - SQUEEZE else joints.opening
-        self._sequence.wait_until = (
-            self._now + self._grip.patience
-        )  # The guard needs that long to begin, too.
+        # The guard needs a moment to begin, and closed fingers need longer to show whether they hold.
+        self._sequence.wait_until = self._now + BEGINNING + (0 if self._opening else self._grip.patience)
         self._servo = Servo(self._cell, self._kinematics, JointLimiter(self._cell.arm, joints.positions))
         self._sequence.rest_at(self._servo.pose, self._opening)
         return self._servo

@@ -81,7 +81,7 @@ class Gripper(Section):
     finger: tuple[Size, Size, Size]  # Width, thickness, length.
     tip: Size  # How far the fingertips reach past the tool frame.
     palm: tuple[Size, Size, Size]
-    reaction: Seconds = 0.05  # The longest that the fingers take to start moving, after the arm's lag.
+    reaction: Seconds = 0.3  # The longest that the fingers take to start moving, after the arm's lag.
 
     @property
     def clearance(self) -> float:

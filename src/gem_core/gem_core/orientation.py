@@ -6,12 +6,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from gem_core.errors import GemError
-from gem_core.values import Array
+from gem_core.values import BELT_HEIGHT, Array
 
 MIN_POINTS, MAX_POINTS = 10, 200_000
 MAX_SIZE = 0.5
 MAX_SPACING = 0.008
-BELT = 0.006  # Lower points are taken for the belt.
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +40,7 @@ def _object_in(points: Array) -> Array:
     """A cloud's points without the belt's, and without those that are no reading."""
     if points.shape[1:] != (3,) or len(points) > MAX_POINTS:
         raise GemError(f"goal: the cloud must be at most {MAX_POINTS} points of x, y and z")
-    points = points[np.isfinite(points).all(axis=1) & (points[:, 2] > BELT)]
+    points = points[np.isfinite(points).all(axis=1) & (points[:, 2] > BELT_HEIGHT)]
     if len(points) < MIN_POINTS:
         raise GemError(f"goal: the cloud needs {MIN_POINTS} or more finite points above the belt, at z = 0")
     if max(*np.ptp(points, axis=0), points[:, 2].max()) > MAX_SIZE:

@@ -20,6 +20,7 @@ PAIRED = ("put", "insert")  # Skills whose item is followed by a container.
 ACTION_PERIOD = 0.05
 CONTROL_PERIOD = 0.005
 NO_TARGET = -1
+BELT_HEIGHT = 0.006  # Lower points are taken for the belt.
 CLOCK_JUMP = 0.5  # A stamp this far behind the one before means that the clock was reset.
 
 

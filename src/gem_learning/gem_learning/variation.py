@@ -9,13 +9,18 @@ from gem_core.cell import Camera, Cell, Placement
 from gem_core.geometry import callipers, transform
 from gem_core.reach import Reach
 from gem_core.values import Array
-from gem_sim.containers import SECTIONS, container_for, peg_and_socket, span
+from gem_sim.containers import SECTIONS, Section, container_for, peg_and_socket, span
 from gem_sim.items import Item
 from gem_sim.scenario import Placed
 from gem_sim.solids import settle
 from gem_sim.supply import draw_item
 
 ELONGATED = {name: SECTIONS[name] for name in ("oblong", "oval")}  # The hardest to line up.
+# Nearly round and nearly square ones teach that a little elongation matters.
+STUBBY: dict[str, Section] = {
+    "oblong": lambda squash: SECTIONS["oblong"](0.7 + squash / 4),
+    "oval": lambda squash: SECTIONS["oval"](0.7 + squash / 4),
+}
 CONTEST = (1, 3, 7)  # A target is the widest of this many items.
 PEGS = 0.07  # Insert begins with a pick of one.
 
@@ -90,7 +95,7 @@ def scatter(cell: Cell, objects: str, rng: np.random.Generator) -> list[Placed]:
 def scatter_pair(cell: Cell, skill: str, objects: str, rng: np.random.Generator) -> list[Placed]:
     """An item and its container, side by side within reach."""
     if skill == "insert":
-        pair = peg_and_socket(rng, ELONGATED if rng.random() < 0.4 else SECTIONS)
+        pair = peg_and_socket(rng, (SECTIONS, ELONGATED, STUBBY)[rng.choice(3, p=(0.45, 0.35, 0.2))])
     else:
         item = _target(rng, objects, cell)
         pair = item, container_for(item, rng, varied=rng.random() < 0.4)

@@ -19,7 +19,7 @@ BELT_BAND = 0.04
 MAX_HEIGHT = {"wrist": 0.005, "fixed": 0.012}  # A fixed camera is levelled in each frame.
 MAX_TILT = np.radians(1.5)
 MAX_APART = 0.01
-RAISED, HAND = 0.015, 0.08
+RAISED, HAND = 0.015, 0.15
 ADVICE = "calibrate it, and give the pose of its optical frame in its parent, not the inverse"
 
 
@@ -36,16 +36,20 @@ def check_cameras(cell: Cell, frames: Sequence[Frame], joints: Joints) -> list[F
     """Findings from one frame of each camera, taken with the arm and the belt standing."""
     kinematics, findings, views = Kinematics(cell), [], []
     links = kinematics.frames(joints.positions)
+    tool = links[-1, :3, 3]
     for frame in frames:
         camera = cell.cameras[frame.camera]
         pose = (links[-1] if camera.mount == "wrist" else kinematics.base_to_belt) @ camera.pose.matrix
         points = apply(pose, back_project(frame, max(frame.intrinsics.width // SAMPLES_ACROSS, 1)))
-        findings.append(Finding(f"belt in {frame.camera}", *_belt(cell, points, MAX_HEIGHT[camera.mount])))
+        # Without the fingers, and whatever they hold.
+        points = points[(np.linalg.norm(points - tool, axis=1) > HAND) | (points[:, 2] < RAISED)]
+        if camera.mount == "wrist" and abs(tool[1]) > cell.belt.width / 2:
+            verdict = Level.WARNING, "not checked, since the tool is not over the belt"
+        else:
+            verdict = _belt(cell, points, MAX_HEIGHT[camera.mount])
+        findings.append(Finding(f"belt in {frame.camera}", *verdict))
         points = points[((cell.view.lower < points) & (points < cell.view.upper)).all(axis=1)]
-        keep = SelfFilter(cell).keep(points, links) & (
-            np.linalg.norm(points - links[-1, :3, 3], axis=1) > HAND
-        )
-        views.append((frame, pose, points[keep & (points[:, 2] > RAISED)]))
+        views.append((frame, pose, points[SelfFilter(cell).keep(points, links) & (points[:, 2] > RAISED)]))
     for first, second in itertools.combinations(views, 2):
         subject = f"{first[0].camera} against {second[0].camera}"
         findings.append(

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from gem_core.config_file import Section
 from gem_core.errors import UnknownChoiceError
+from gem_core.values import BELT_HEIGHT
 
 Count = Annotated[int, Field(gt=0, le=8192)]
 Depth = Annotated[int, Field(gt=0, le=16)]
@@ -14,7 +15,7 @@ Depth = Annotated[int, Field(gt=0, le=16)]
 class Preprocessing(Section):
     """How a cloud becomes the network's two views: the whole scene, and a crop about the target."""
 
-    raised: float = 0.006  # Points above this are all candidates; lower ones are thinned.
+    raised: float = BELT_HEIGHT  # Points above this are all candidates; lower ones are thinned.
     belt_stride: Count = 48
     points: Count = 512  # In each view.
     scene_scale: float = Field(default=0.5, gt=0)

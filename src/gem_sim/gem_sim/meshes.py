@@ -54,6 +54,12 @@ def find(folder: Path) -> dict[str, Path]:
         found.setdefault(folder.resolve().name if path.stem in PLAIN_NAMES else path.stem, path)
     for inner in folder.iterdir():
         if inner.is_dir() and not inner.name.startswith(".") and (paths := _packaged(inner) or _loose(inner)):
+            names = {path.stem for path in paths}
+            if len(names) > 1 and paths[0].stem not in (*PLAIN_NAMES, inner.name):
+                raise ConfigError(
+                    f"objects {folder}: {inner.name} has several meshes, and one object is expected in each "
+                    "folder; name that folder itself, or call its main mesh model"
+                )
             found.setdefault(inner.name, paths[0])
     if not found:
         raise ConfigError(f"objects {folder}: no {', '.join(SUFFIXES)} files in it or in its folders")

@@ -21,16 +21,17 @@ class Mishaps:
     """
 
     def __init__(self, node: Node, offset: float) -> None:
-        self.offset, self.present = offset, ""
+        self.offset, self._jump, self.present = offset, 0.0, ""
         self._joints: deque[Joints] = deque(maxlen=LATE)
         MISHAP.subscribe(node, self._on_message)
 
     def _on_message(self, message: String) -> None:
         self.present = message.data
-        self.offset += {"clock back": -JUMP, "clock forward": JUMP}.get(message.data, 0.0)
+        self._jump += {"clock back": -JUMP, "clock forward": JUMP}.get(message.data, 0.0)
 
     def joints(self, joints: Joints) -> Joints:
-        """The state as it is published."""
+        """The state as it is published. A jump of the clock takes effect here, as the clock is published."""
+        self.offset, self._jump = self.offset + self._jump, 0.0
         self._joints.append(replace(joints, stamp=joints.stamp + self.offset))
         return self._joints[0 if self.present == "late joints" else -1]
 
