@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from gem_core.cell import Camera, Cell, Placement
-from gem_core.geometry import callipers, transform
+from gem_core.geometry import callipers, transform, turn
 from gem_core.reach import Reach
 from gem_core.values import Array
 from gem_sim.containers import SECTIONS, Section, container_for, peg_and_socket, span
@@ -23,6 +23,17 @@ STUBBY: dict[str, Section] = {
 }
 CONTEST = (1, 3, 7)  # A target is the widest of this many items.
 PEGS = 0.07  # Insert begins with a pick of one.
+
+
+def _irregular(rng: np.random.Generator) -> dict[str, Section]:
+    """Eight or ten uneven sides, in opposite pairs. It fits only if the peg is compared with its hole."""
+    pairs = rng.integers(4, 6)
+    angles = np.pi * (np.arange(pairs) + rng.uniform(-0.4, 0.4, pairs)) / pairs
+    sides = rng.uniform(0.3, 1, (pairs, 1)) ** 2 * np.column_stack([np.cos(angles), np.sin(angles)])
+    corners = np.cumsum([*sides, *-sides], axis=0)
+    corners = turn(corners - corners.mean(axis=0), -angles[np.linalg.norm(sides, axis=1).argmax()])
+    corners /= np.ptp(corners, axis=0)
+    return {"irregular": lambda squash: (corners * (1, squash), 2)}
 
 
 def _moved(camera: Camera, matrix: Array) -> Camera:
@@ -95,7 +106,8 @@ def scatter(cell: Cell, objects: str, rng: np.random.Generator) -> list[Placed]:
 def scatter_pair(cell: Cell, skill: str, objects: str, rng: np.random.Generator) -> list[Placed]:
     """An item and its container, side by side within reach."""
     if skill == "insert":
-        pair = peg_and_socket(rng, (SECTIONS, ELONGATED, STUBBY)[rng.choice(3, p=(0.45, 0.35, 0.2))])
+        sections = SECTIONS, ELONGATED, STUBBY, _irregular(rng)
+        pair = peg_and_socket(rng, sections[rng.choice(4, p=(0.3, 0.15, 0.15, 0.4))])
     else:
         item = _target(rng, objects, cell)
         pair = item, container_for(item, rng, varied=rng.random() < 0.4)
