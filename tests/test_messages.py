@@ -102,12 +102,14 @@ def test_a_goal_cloud_may_have_any_layout(rng):
     for name, column in zip("xyz", points.T, strict=True):
         rows[name][:, :12] = column.reshape(2, 12)
     fields = [PointField(name=n, offset=rows.dtype.fields[n][1], datatype=8, count=1) for n in "xyz"]
+    rows["rgb"] = 0xFF102030
+    fields.append(PointField(name="rgb", offset=0, datatype=7, count=1))
     cloud = PointCloud2(height=2, width=12, fields=fields, point_step=28, row_step=392, data=rows.tobytes())
     goal = convert.to_orientation(sent(msg.Orientation(cloud=cloud, angle=0.5)))
     np.testing.assert_array_equal(goal.points, np.unique(np.delete(points, 5, axis=0), axis=0))
     again = convert.to_orientation(sent(convert.from_orientation(goal)))
     np.testing.assert_allclose(again.points, goal.points, atol=1e-7)
-    assert again.angle == 0.5
+    assert (again.angle, again.colors.tolist()) == (0.5, [[0x10, 0x20, 0x30]] * 23)
 
     cloud.height = 3
     with pytest.raises(GemError, match="data for every point"):

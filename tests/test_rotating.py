@@ -10,7 +10,7 @@ from gem_core.errors import GemError
 from gem_core.geometry import least_turn, turn, wrap
 from gem_core.orientation import Orientation
 from gem_core.reach import Reach
-from gem_core.values import Phase, Task, Track, Tracks
+from gem_core.values import Cloud, Phase, Task, Track, Tracks
 from gem_learning.evaluate import Episode, Trial, evaluate
 from gem_learning.pilots import NetworkPilot
 from gem_policy import checkpoint
@@ -96,15 +96,35 @@ def view(solids, yaw, rng, side, shift=(0, 0, 0)):
     return seen[seen[:, 2] > 0.006] + shift + rng.normal(0, 0.0005, (np.sum(seen[:, 2] > 0.006), 3))
 
 
+def cloud(points, tool=(0,) * 6, colors=(128, 128, 128)):
+    colors = np.pad(np.broadcast_to(colors, points.shape), ((0, 0), (0, 1))).astype(np.uint8)
+    return Cloud(0.0, points, colors, np.array(tool, float), 0.08)
+
+
+def printed(points, yaw, light):
+    """A red and a green wedge on blue, lit from one side."""
+    bearing = (np.arctan2(points[:, 1], points[:, 0]) - yaw) % (2 * np.pi)
+    paint = np.array([(200, 40, 40), (40, 200, 40), (40, 40, 200)])[np.digitize(bearing, (1, 1.8))]
+    return (paint * (0.6 + 12 * turn(points[:, :2], light)[:, :1])).astype(np.uint8)
+
+
+def test_colour_gives_the_yaw_of_a_round_object_in_any_light(rng):
+    can = [cylinder(0.06, 0.025, 48)]
+    for _ in range(5):
+        goal, now, *sides = rng.uniform(-np.pi, np.pi, 4)
+        compass, wanted, seen = Compass(), view(can, 0, rng, sides[0]), view(can, 0, rng, sides[1])
+        compass.goal = Orientation(wanted, colors=printed(wanted, goal, sides[0]))
+        found = compass.read(cloud(seen, colors=printed(seen, now, sides[1])), ANCHOR, TASK, (3, 3))
+        assert abs(wrap(found - goal + now)) < np.radians(4)
+
+
 @pytest.mark.parametrize(("solids", "period"), [(ELL, 2 * np.pi), (BRICK, np.pi)])
 def test_registration_finds_the_yaw_from_another_side(rng, solids, period):
     for _ in range(5):
         goal, now, *sides = rng.uniform(-np.pi, np.pi, 4)
         compass = Compass()
         compass.goal = Orientation(view(solids, goal, rng, sides[0], (3, -1, 0)))
-        found = compass.read(
-            view(solids, now, rng, sides[1], (0.2, 0.1, 0)), ANCHOR, np.zeros(6), TASK, (3, 3)
-        )
+        found = compass.read(cloud(view(solids, now, rng, sides[1], (0.2, 0.1, 0))), ANCHOR, TASK, (3, 3))
         assert abs(wrap(found - goal + now, period)) < np.radians(2)
 
 
@@ -112,11 +132,11 @@ def test_the_compass_follows_the_hand_while_the_item_is_hidden(rng):
     compass, points = Compass(), view(ELL, 0, rng, 0)
     compass.goal = Orientation(angle=1.0)
     held = replace(TASK, gripping=True, holding=True)
-    assert compass.read(points, ANCHOR, np.zeros(6), held, (3, 3)) == pytest.approx(1.0, abs=0.02)
+    assert compass.read(cloud(points), ANCHOR, held, (3, 3)) == pytest.approx(1.0, abs=0.02)
     tool = np.array([0, 0, 0.03, 0, 0, 0.7])
-    assert compass.read(points[:0], ANCHOR, tool, held, (3, 3)) == pytest.approx(0.3, abs=0.02)
+    assert compass.read(cloud(points[:0], tool), ANCHOR, held, (3, 3)) == pytest.approx(0.3, abs=0.02)
     turned = np.column_stack([turn(points[:, :2], 0.7), points[:, 2] + 0.03])
-    assert compass.read(turned, ANCHOR, tool, held, (3, 3)) == pytest.approx(0.3, abs=0.02)
+    assert compass.read(cloud(turned, tool), ANCHOR, held, (3, 3)) == pytest.approx(0.3, abs=0.02)
 
 
 @pytest.mark.parametrize(
@@ -130,6 +150,7 @@ def test_the_compass_follows_the_hand_while_the_item_is_hidden(rng):
         ({"points": 1000 * np.concatenate(ELL) + 1}, "in metres"),
         ({"points": np.concatenate(ELL) + 0.01}, "too sparse"),
         ({"points": np.ones((300_000, 3))}, "at most"),
+        ({"points": np.mgrid[:4, :4, 4:8].reshape(3, -1).T / 500, "colors": np.ones((64, 3))}, "bytes"),
         ({"points": np.concatenate(ELL), "capture": True}, "not both"),
     ],
 )

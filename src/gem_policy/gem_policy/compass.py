@@ -5,7 +5,7 @@ import numpy as np
 from gem_core.errors import GemError
 from gem_core.geometry import least_turn, middle, turn
 from gem_core.orientation import MIN_POINTS, Orientation
-from gem_core.values import NO_TARGET, Array, Task
+from gem_core.values import NO_TARGET, Array, Cloud, Task
 from gem_policy.registration import Reference
 
 STEP = np.radians(3)
@@ -40,38 +40,40 @@ class Compass:
         self._yaw = 0.0
         self._middle = np.zeros(2)  # From the anchor.
 
-    def read(
-        self, points: Array, anchor: Array, tool: Array, task: Task, room: tuple[float, float]
-    ) -> float | None:
-        """The turn that is left, from the target's (N, 3) points. None until there is something to go by."""
-        if not (goal := self.goal) or not self._prepare(goal, points, task):
+    def read(self, target: Cloud, anchor: Array, task: Task, room: tuple[float, float]) -> float | None:
+        """The turn that is left, from the target's points. None until there is something to go by."""
+        if not (goal := self.goal) or not self._prepare(goal, target, task):
             return None
+        tool = target.tool_pose
         self._follow(tool, task)
-        if len(points) >= MIN_POINTS:
+        if len(target.points) >= MIN_POINTS:
             if self._costs is None or (tool[2] > anchor[2] + OVERVIEW and not task.gripping):
-                self._survey(points, anchor, relative=not len(goal.points) and not goal.capture)
+                self._survey(target, anchor, relative=not len(goal.points) and not goal.capture)
             else:
-                self._refine(
-                    points, anchor, 0.0 if self._held_at is None else tool[2] - (task.hang or self._held_at)
-                )
+                lifted = 0.0 if self._held_at is None else tool[2] - (task.hang or self._held_at)
+                self._refine(target, anchor, lifted)
         if not len(self._fits):
             return None
         slip = 0.0 if self._slip_costs is None else _dips(self._slip_costs, SLIPS)[0][0]
         turns = self._fits + slip + goal.angle - self._carried
         return least_turn(turns, 2 * np.pi, room if task.holding else (np.pi, np.pi))
 
-    def _prepare(self, goal: Orientation, points: Array, task: Task) -> bool:
+    def _prepare(self, goal: Orientation, target: Cloud, task: Task) -> bool:
         """Start afresh for a new goal or target. Says whether there is a reference."""
         if goal is self._built_for and task.target_id == self._target_id:
             return True
         try:
-            source = goal if len(goal.points) else Orientation(points, goal.angle)
+            source = (
+                goal
+                if len(goal.points)
+                else Orientation(target.points, goal.angle, colors=target.colors[:, :3])
+            )
         except GemError:  # Too little of the target is in view as yet.
             return False
         if not len(source.points):
             return False
         if source is not self._built_for:
-            self._reference = Reference(source.points)
+            self._reference = Reference(source.points, source.colors)
         self.goal = self._built_for = source if goal.capture else goal
         self._begin(task.target_id)
         return True
@@ -85,10 +87,12 @@ class Compass:
             self._carried += tool[5] - self._yaw
         self._yaw = tool[5]
 
-    def _survey(self, points: Array, anchor: Array, relative: bool) -> None:
+    def _survey(self, target: Cloud, anchor: Array, relative: bool) -> None:
         assert self._reference
-        centre = middle(points)
-        costs = self._reference.costs(points, np.append(centre, 0), YAWS - self._carried)
+        centre = middle(target.points)
+        costs = self._reference.costs(
+            target.points, target.colors[:, :3], np.append(centre, 0), YAWS - self._carried
+        )
         if relative:  # An angle is meant as it is given, whatever the object's symmetry.
             costs += AS_FOUND * (1 - np.cos(YAWS))
         self._costs = _smoothed(self._costs if self._slip_costs is None else None, costs)
@@ -97,10 +101,12 @@ class Compass:
         beaten = np.tril(np.cos(fits - fits[:, None]) > np.cos(TWIN_GAP), -1).any(axis=1)
         self._fits = fits[(depths <= depths[0] + TWIN) & ~beaten]
 
-    def _refine(self, points: Array, anchor: Array, lifted: float) -> None:
+    def _refine(self, target: Cloud, anchor: Array, lifted: float) -> None:
         assert self._reference
         centre = np.append(anchor[:2] + turn(self._middle, self._carried), lifted)
-        costs = self._reference.costs(points, centre, self._fits[0] + SLIPS - self._carried)
+        costs = self._reference.costs(
+            target.points, target.colors[:, :3], centre, self._fits[0] + SLIPS - self._carried
+        )
         self._slip_costs = _smoothed(self._slip_costs, costs + NO_SLIP * SLIPS**2)
 
 

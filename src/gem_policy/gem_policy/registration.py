@@ -2,6 +2,7 @@
 
 Two views of an object see different sides of it, and agree only on its top. So the reference is made solid
 from its top down to the belt, and points are scored by their distance from that solid's surface.
+Where the shape is nearly round, colour decides.
 """
 
 import math
@@ -9,9 +10,11 @@ import math
 import numpy as np
 from numba import njit
 from scipy import ndimage
+from scipy.spatial.transform import Rotation
 
 from gem_core.geometry import middle
 from gem_core.values import Array
+from gem_policy.hues import Hues
 
 FINEST, MAX_CELLS = 0.00125, 120_000
 BORDER = 0.012
@@ -19,12 +22,16 @@ GAP = 0.009  # Holes in the reference up to this wide are taken for gaps between
 SCALE = 0.0025  # A point this far from the surface costs half as much as one that is nowhere near.
 MAX_POINTS = 200
 ITERATIONS = 6
+ROUNDISH = (0.1, 0.2)  # From the best misfit to the median. Colour counts fully below this, and not above.
+COLOR_WEIGHT, SAME_PRINT = 0.3, 0.5
 
 
 class Reference:
-    """The signed distance to the solid under (N, 3) points."""
+    """The signed distance to the solid under (N, 3) points, which may have byte `colors`."""
 
-    def __init__(self, points: Array) -> None:
+    def __init__(self, points: Array, colors: Array | None) -> None:
+        self._hues = None if colors is None else Hues(points, colors)
+        self._color_weight = 0.0
         self._middle = middle(points)
         lower = np.append(points[:, :2].min(axis=0) - BORDER, 0)
         extent = points.max(axis=0) + BORDER - lower
@@ -42,21 +49,31 @@ class Reference:
         distances = ndimage.gaussian_filter(distances - np.sign(distances) / 2, 0.001 / self._cell)
         self._field = np.stack([distances, *np.gradient(distances)], -1).astype(np.float32)
 
-    def costs(self, points: Array, centre: Array, yaws: Array) -> Array:
-        """For each yaw, the misfit from 0 to 1 of (N, 3) points so turned, and then moved to fit best.
+    def costs(self, points: Array, colors: Array, centre: Array, yaws: Array) -> Array:
+        """For each yaw, the misfit, up to 1, of (N, 3) points so turned, and then moved to fit best.
 
-        `centre` (3,) is about where the `middle` of their object's underside is.
+        `centre` (3,) is about where the `middle` of their object's underside is. Yaws that go right round
+        also decide how much colour counts, until the next such call.
         """
-        points = points[np.linspace(0, len(points) - 1, min(len(points), MAX_POINTS)).astype(int)]
-        centred = (points - centre) / self._cell
-        start = (np.append(self._middle, 0) - self._lower) / self._cell
-        costs: Array = _costs(self._field, centred, start, yaws, SCALE / self._cell)
-        return costs
+        taken = np.linspace(0, len(points) - 1, min(len(points), MAX_POINTS)).astype(int)
+        centred, start = points[taken] - centre, np.append(self._middle, 0) - self._lower
+        costs, shifts = _costs(
+            self._field, centred / self._cell, start / self._cell, yaws, SCALE / self._cell
+        )
+        if right_round := np.ptp(yaws) > np.pi:
+            self._color_weight = float(np.interp(np.median(costs) - costs.min(), ROUNDISH, (COLOR_WEIGHT, 0)))
+        if not (self._hues and self._color_weight):
+            return costs
+        turned = centred @ Rotation.from_rotvec(np.outer(-yaws, (0, 0, 1))).as_matrix()
+        agreement = self._hues.agreement(turned + self._lower + self._cell * shifts[:, None], colors[taken])
+        if right_round and agreement.max() < SAME_PRINT:
+            self._color_weight = 0.0
+        return costs - self._color_weight * np.maximum(agreement, 0) ** 2
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _costs(field: Array, points: Array, start: Array, yaws: Array, scale: float) -> Array:
-    costs = np.empty(len(yaws))
+def _costs(field: Array, points: Array, start: Array, yaws: Array, scale: float) -> tuple[Array, Array]:
+    costs, shifts = np.empty(len(yaws)), np.empty((len(yaws), 3))
     last_x, last_y, last_z = field.shape[0] - 1, field.shape[1] - 1, field.shape[2] - 1
     for index in range(len(yaws)):
         cos, sin = math.cos(yaws[index]), math.sin(yaws[index])
@@ -83,5 +100,5 @@ def _costs(field: Array, points: Array, start: Array, yaws: Array, scale: float)
             x0 -= (yy * bx - xy * by) / (xx * yy - xy * xy)
             y0 -= (xx * by - xy * bx) / (xx * yy - xy * xy)
             z0 -= bz / (zz + 3)
-        costs[index] = cost / len(points)
-    return costs
+        costs[index], shifts[index] = cost / len(points), (x0, y0, z0)
+    return costs, shifts

@@ -72,7 +72,7 @@ class Policy:
         usable = (objects.colors[:, 3] > 127) | (not self._has_wrist)
         usable &= np.linalg.norm(objects.points[:, :2] - anchor[:2], axis=1) < TARGET_RADIUS
         room = self._kinematics.room(tool, task.swing)
-        return self.compass.read(objects.points[usable], anchor, tool, task, room)
+        return self.compass.read(objects.only(usable), anchor, task, room)
 
 
 def warm_up(cell: Cell, network: Network) -> None:
@@ -82,4 +82,4 @@ def warm_up(cell: Cell, network: Network) -> None:
     task, policy = Task(0.0, "pick", Phase.INTERACT, 0, 0, 0.0, False, False), Policy(cell, network)
     policy.infer(cloud, task, Tracks(0.0, (Track.still(0, 0.0, np.zeros(3)),)))
     policy.compass.goal = Orientation(points)
-    policy.compass.read(points, np.zeros(3), cloud.tool_pose, task, (1, 1))
+    policy.compass.read(cloud, np.zeros(3), task, (1, 1))

@@ -44,9 +44,12 @@ def _vector(message: Point | Vector3) -> Array:
     return np.array([message.x, message.y, message.z])
 
 
+def _colored(points: Array, colors: Array) -> Array:
+    return np.hstack([points, np.take(colors, _SWAP_RED_BLUE, axis=1).view(np.float32)])
+
+
 def from_cloud(cloud: Cloud) -> msg.Cloud:
-    rgb = np.take(cloud.colors, _SWAP_RED_BLUE, axis=1).view(np.float32)
-    points = _from_rows(cloud.stamp, np.hstack([cloud.points, rgb]))
+    points = _from_rows(cloud.stamp, _colored(cloud.points, cloud.colors))
     return msg.Cloud(cloud=points, tool_pose=cloud.tool_pose, opening=float(cloud.opening))
 
 
@@ -65,35 +68,35 @@ def to_mask(message: msg.Mask) -> Mask:
 
 
 def from_orientation(goal: Orientation) -> msg.Orientation:
-    cloud = _from_rows(0.0, goal.points.astype(np.float32))
-    return msg.Orientation(cloud=cloud, capture=goal.capture, angle=float(goal.angle))
+    rows = goal.points.astype(np.float32)
+    if goal.colors is not None:
+        rows = _colored(rows, np.pad(goal.colors, ((0, 0), (0, 1))))
+    return msg.Orientation(cloud=_from_rows(0.0, rows), capture=goal.capture, angle=float(goal.angle))
+
+
+def _column(cloud: PointCloud2, field: PointField, kind: str) -> Array:
+    shape, strides = (cloud.height, cloud.width), (cloud.row_step, cloud.point_step)
+    return np.ndarray(shape, "<>"[cloud.is_bigendian] + kind, cloud.data, field.offset, strides).ravel()
 
 
 def to_orientation(message: msg.Orientation) -> Orientation:
     """The cloud is a user's, so it may have any layout and further fields."""
-    cloud, points = message.cloud, np.zeros((0, 3))
+    cloud, points, colors = message.cloud, np.zeros((0, 3)), None
     if cloud.width * cloud.height:
         if cloud.header.frame_id not in ("", FRAME):
             raise GemError(f"goal: the cloud is in the frame {cloud.header.frame_id!r}, not in {FRAME!r}")
         kinds = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}
         fields = {field.name: field for field in cloud.fields}
         try:
-            columns = [
-                np.ndarray(
-                    (cloud.height, cloud.width),
-                    "<>"[cloud.is_bigendian] + kinds[fields[name].datatype],
-                    cloud.data,
-                    fields[name].offset,
-                    (cloud.row_step, cloud.point_step),
-                )
-                for name in "xyz"
-            ]
+            columns = [_column(cloud, fields[name], kinds[fields[name].datatype]) for name in "xyz"]
+            if rgb := fields.get("rgb", fields.get("rgba")):
+                colors = (_column(cloud, rgb, "u4")[:, None] >> (16, 8, 0)).astype(np.uint8)
         except (KeyError, ValueError, TypeError) as error:
             raise GemError(
                 "goal: the cloud needs float fields x, y and z, and data for every point"
             ) from error
-        points = np.stack(columns, -1).reshape(-1, 3).astype(float)
-    return Orientation(points, message.angle, message.capture)
+        points = np.column_stack(columns).astype(float)
+    return Orientation(points, message.angle, message.capture, colors)
 
 
 def from_tracks(tracks: Tracks) -> msg.Tracks:

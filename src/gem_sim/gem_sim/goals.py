@@ -37,4 +37,5 @@ def goal_for(world: World, body: Body) -> Orientation | None:
     for frame in on_wrist or frames:
         parent = studio.pose("tool") if on_wrist else kinematics.base_to_belt
         grid.add(frame, parent @ cell.cameras[frame.camera].pose.matrix, True)
-    return Orientation(grid.take()[0])
+    points, colors = grid.take()
+    return Orientation(points, colors=colors[:, :3])
