@@ -107,7 +107,11 @@ def trial(operator: Operator, cell: str, fault: str, moment: str, delay: float) 
         elif any(after := operator.verdicts[known:]) or len(after) > 1:
             break
     wrong += ["the next object was missed"] * (not any(after))
-    wrong += [fault for fault in operator.driver_faults if fault not in faults]
+    # A trajectory that was on its way when the guard froze or the clock jumped is rightly turned down.
+    excused = "ends in the past" if fault in ("freeze guard", "clock forward") else None
+    wrong += [
+        each for each in operator.driver_faults if each not in faults and not (excused and excused in each)
+    ]
     wrong += ["the fingers met the belt"] * (operator.lowest < operator.cell.gripper.tip - 0.001)
     return {
         "cell": cell,
@@ -129,9 +133,8 @@ def main() -> None:
         group = len(results) // GROUP
         cell, skill = ARMS[group % len(ARMS)], "insert" if group % 5 == 4 else "pick"
         moments = ["insert"] if skill == "insert" else [name for name in MOMENTS if name != "insert"]
-        with running(
-            "real", cell, mock_hardware="true", skill=skill, feed="episodes", seed=100 * group, speed=1
-        ) as operator:
+        world = {"feed": "episodes", "seed": 100 * group, "belt_speed": 0.2}
+        with running("real", cell, "", mock_hardware="true", skill=skill, speed=1, **world) as operator:
             operator.arm()
             for seed in range(len(results), min((group + 1) * GROUP, given.count)):
                 rng = np.random.default_rng(seed)

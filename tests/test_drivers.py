@@ -57,6 +57,11 @@ def with_drivers(cell, arm=None, gripper=None):
     return cell.model_copy(update={"hardware": cell.hardware.model_copy(update=parts)})
 
 
+def ahead():
+    """A time at which no command is late."""
+    return round(time.time()) + 1000.0
+
+
 CELLS = {
     **{name: load_cell(name) for name in ("panda", "ur10e", "piper", "arx5")},
     "forward": with_drivers(
@@ -70,7 +75,7 @@ CELLS = {
 
 @pytest.mark.parametrize("name", CELLS)
 def test_a_ramp_and_a_grasp_reach_the_driver_and_its_states_come_back(node, name):
-    cell, now = CELLS[name], 10.0
+    cell, now = CELLS[name], ahead()
     home, stroke = np.array(cell.arm.home), cell.gripper.stroke
     joints, heard, setpoints = Joints(now, home, stroke), [], []
     mock, link = MockHardware(node, cell, joints, lambda: now), Link(node, cell, heard.append)
@@ -89,6 +94,28 @@ def test_a_ramp_and_a_grasp_reach_the_driver_and_its_states_come_back(node, name
     assert setpoints[79][1] == pytest.approx(stroke if name == "panda" else 0.05)  # Franka's would grasp.
     assert setpoints[-1][1] <= 1e-9
     np.testing.assert_allclose([*heard[-1].positions, heard[-1].opening], [*home + 0.1, 0.03], atol=1e-6)
+
+
+@pytest.mark.parametrize("trouble", ["clock back", "too late"])
+def test_a_trajectory_that_is_out_of_time_makes_no_jump(node, trouble):
+    cell, now = CELLS["ur10e"], ahead()
+    home = np.array(cell.arm.home)
+    joints = Joints(now, home, 0.08)
+    mock, arm = MockHardware(node, cell, joints, lambda: now), Link(node, cell, lambda _: None).arm
+    while arm.finding().level:
+        node.spin()
+    for tick in range(100):
+        now += CONTROL_PERIOD
+        command = Command(now, home + (max(tick - 30, 0) * CONTROL_PERIOD) ** 3, 0 * home, 0.08)
+        if trouble == "too late" and tick >= 70:
+            assert tick > 70 or not arm.send(replace(command, stamp=time.time() - 0.05))
+        else:
+            assert arm.send(command)
+        now -= 30 * (trouble == "clock back" and tick == 70)  # While that one is on its way.
+        node.spin()
+        positions = mock.setpoint(joints)[0]
+    assert mock.faults == Counter()
+    assert (positions[0] - home[0] > 0.03) == (trouble == "clock back")
 
 
 def test_wrong_joint_names_give_no_state_and_are_listed(node, cell):

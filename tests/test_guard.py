@@ -9,7 +9,7 @@ from test_control import Bench, assert_within_limits
 
 from gem_control.guard import Guard
 from gem_control.spline import Spline
-from gem_core.hardware import GUARD_DELAY, TRAJECTORY_LEAD
+from gem_core.hardware import EASING, GUARD_DELAY, TRAJECTORY_LEAD
 from gem_core.metronome import Metronome
 from gem_core.values import CONTROL_PERIOD, Command, Joints
 from gem_sim_bridge.mock_trajectory import TrajectoryController
@@ -81,6 +81,16 @@ def test_when_the_controller_dies_the_tool_goes_with_the_belt_lifts_and_keeps_ho
     low = np.flatnonzero(tools[:, 2] < 0.06)
     assert np.abs(tools[low, 0] - tools[0, 0] - 0.2 * CONTROL_PERIOD * low).max() < 0.02
     assert {each.opening for each in setpoints} == {0.0}
+
+
+def test_after_a_long_stop_the_guard_stands_for_the_driver_and_then_lifts(cell, kinematics, commands):
+    guard, setpoints = guarded(cell, commands, len(commands))
+    here = setpoints[-1].positions
+    assert not guard.lapse(3, here, 0 * here)
+    assert guard.lapse(300, here, 0 * here)
+    after = [guard.step(2000 + tick, 10.0, None).positions for tick in range(100)]
+    np.testing.assert_allclose(after[EASING], here)
+    assert kinematics.tool_pose(after[-1])[2] > kinematics.tool_pose(here)[2] + 0.05
 
 
 @pytest.mark.parametrize("change", ["replayed", "far", "nan"])

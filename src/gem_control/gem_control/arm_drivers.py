@@ -12,9 +12,10 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from gem_control.spline import Spline
 from gem_core.cell import Cell
-from gem_core.hardware import EASING
+from gem_core.hardware import EASING, TRAJECTORY_LEAD
 from gem_core.health import Finding, Level
 from gem_core.isaac import FINGERS
+from gem_core.metronome import tick_at
 from gem_core.values import CONTROL_PERIOD, Array, Command
 from gem_ros.stamps import header
 from gem_ros.topics import Topic, interface
@@ -35,9 +36,10 @@ class ArmDriver(ABC):
         self._names, self._topic = list(cell.driver_joints), cell.hardware.arm.command_topic
         self._publisher = Topic(self._topic, self.kind, 10).publisher(node)
 
-    def send(self, command: Command) -> None:
-        """Publish a setpoint."""
+    def send(self, command: Command) -> bool:
+        """Publish a setpoint. False means that it was too late to be safe, and counts as never given."""
         self._publisher.publish(self._message(command))
+        return True
 
     def lapse(self, periods: int, positions: Array) -> tuple[Array, Array]:
         """The setpoint's positions and velocities, after nothing was sent for this long."""
@@ -65,7 +67,7 @@ class Trajectories(ArmDriver):
 
     kind = JointTrajectory
     _spline: Spline | None = None
-    _age = 0
+    _age = _tick = _rejoin = 0
 
     def lapse(self, periods: int, positions: Array) -> tuple[Array, Array]:
         return self._spline.lapse(periods) if self._spline else super().lapse(periods, positions)
@@ -73,20 +75,30 @@ class Trajectories(ArmDriver):
     def rest(self) -> None:
         self._spline = None
 
-    def send(self, command: Command) -> None:
+    def send(self, command: Command) -> bool:
         """The first trajectory is one point some way ahead, since the controller's setpoint is not known."""
         if not self._spline:
             self._spline, self._age = Spline(command.positions, np.array(self._cell.arm.acceleration)), 0
+        tick = tick_at(command.stamp)
+        if tick != self._tick + 1:  # The driver may be a little off the path, so let it find its way back.
+            self._rejoin = tick + TRAJECTORY_LEAD
         self._spline.add(command.positions)
         if not 0 < self._age <= EASING:
-            super().send(command)
-        self._age += 1
+            message = self._message(command)
+            if tick_at(self._node.get_clock().now().nanoseconds / 1e9) - tick >= TRAJECTORY_LEAD:
+                self._spline.retract()  # The arm is braking by now, and would jump.
+                return False
+            self._publisher.publish(message)
+        self._tick, self._age = tick, self._age + 1
+        return True
 
     def _message(self, command: Command) -> JointTrajectory:
         assert self._spline
         periods, *states = self._spline.knots()
         if not self._age:
             periods, states = np.array([EASING]), [part[-1:] for part in states]
+        due = periods + tick_at(command.stamp) >= self._rejoin
+        periods, states = periods[due], [part[due] for part in states]
         points = []
         for period, p, v, a in zip(
             (periods - periods[0]).tolist(), *(part.tolist() for part in states), strict=True

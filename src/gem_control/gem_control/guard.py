@@ -67,14 +67,14 @@ class Guard:
                 Servo(self._cell, self._kinematics, limiter),
                 Goal(np.zeros(6), last.opening, np.append(last.drift, 0)),
             )
-        if self._escape:
+        self._age += 1
+        if self._escape and self._age > EASING + 2:
             return self._get_clear(now, *self._escape)
 
         due = next(
             (each for each in reversed(self._commands) if tick_at(each.stamp) <= tick - GUARD_DELAY), last
         )
         late = tick - GUARD_DELAY - tick_at(due.stamp) if due else np.inf
-        self._age += 1
         if self._age <= EASING + 2:
             limiter.step(limiter.velocities)
         elif due and abs(late) <= COASTING:
@@ -87,12 +87,20 @@ class Guard:
         self._opening = due.opening if due else self._opening
         return Command(now, limiter.positions, limiter.velocities, self._opening)
 
-    def lapse(self, periods: int, positions: Array, velocities: Array) -> None:
-        """This process was held up, and meanwhile the driver's setpoint has come to this state."""
+    def lapse(self, periods: int, positions: Array, velocities: Array) -> bool:
+        """This process was held up, and meanwhile the driver's setpoint has come to this state.
+
+        After a long stop that state is not sure to the last step. Then the driver must be eased into a new
+        start, and the result is True.
+        """
         assert self.limiter
         self.limiter.restart(positions, velocities)
-        self._heard = self._heard if periods * CONTROL_PERIOD < HEARTBEAT else -np.inf
         self._escape = self._escape and (Servo(self._cell, self._kinematics, self.limiter), self._escape[1])
+        if periods * CONTROL_PERIOD < HEARTBEAT:
+            return False
+        self._heard = -np.inf
+        self._age = 0 if self.limiter.resting else self._age
+        return self.limiter.resting
 
     def _begin(self, now: float, joints: Joints | None) -> bool:
         """Take up the arm, if the command is for where it stands."""

@@ -72,15 +72,17 @@ class GuardNode(CellNode):
         guard, ticks = self._guard, self._metronome.due(self._now())
         stalled, self._woke = time.monotonic() - self._woke, time.monotonic()
         if len(ticks) > SLACK:
-            if (
-                guard.limiter and len(ticks) * CONTROL_PERIOD < stalled + CLOCK_JUMP
-            ):  # Or only the clock jumped.
-                missed = len(ticks) - 1
-                guard.lapse(missed, *self._link.arm.lapse(missed, guard.limiter.positions))
+            held_up = len(ticks) * CONTROL_PERIOD < stalled + CLOCK_JUMP  # Or only the clock jumped.
+            if guard.limiter and held_up:
+                missed, arm = len(ticks) - 1, self._link.arm
+                if guard.lapse(missed, *arm.lapse(missed, guard.limiter.positions)):
+                    arm.rest()
             ticks = ticks[-1:]
         for tick in ticks:
             self._steady += CONTROL_PERIOD
-            self._link.send(guard.step(tick, self._heartbeat_clock(), self._link.states.joints))
+            if not self._link.send(guard.step(tick, self._heartbeat_clock(), self._link.states.joints)):
+                self._metronome.rewind(tick)
+                break
             stopping = bool(self._fault or guard.problem or not self.busy)
             if stopping != self._stopping or tick % BELT_EVERY == 0:
                 self._stopping = stopping

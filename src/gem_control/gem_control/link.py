@@ -21,17 +21,18 @@ class Link:
             raise ConfigError("the cell file has no hardware section")
         self.states = ArmStates(node, cell, on_joints)
         self.arm = ARM_DRIVERS[cell.hardware.arm.protocol](node, cell)
-        self._drivers: list[ArmDriver | GripperDriver] = [self.arm]
-        if cell.hardware.gripper.action:
-            self._drivers.append(GripperDriver(node, cell))
+        self._gripper = GripperDriver(node, cell) if cell.hardware.gripper.action else None
+        self._drivers: list[ArmDriver | GripperDriver] = [self.arm, *filter(None, [self._gripper])]
 
-    def send(self, command: Command | None) -> None:
-        """This period's setpoint, or None while the arm is left alone."""
+    def send(self, command: Command | None) -> bool:
+        """This period's setpoint, or None while the arm is left alone. False if it came too late."""
+        if command:
+            if self._gripper:
+                self._gripper.send(command)
+            return self.arm.send(command)
         for driver in self._drivers:
-            if command:
-                driver.send(command)
-            else:
-                driver.rest()
+            driver.rest()
+        return True
 
     def findings(self) -> list[Finding]:
         """On states and commands."""

@@ -28,6 +28,10 @@ class Spline:
         """Take the next period's setpoint."""
         self._points.append(positions)
 
+    def retract(self) -> None:
+        """Take back the last setpoint. A `lapse` must follow."""
+        self._points.pop()
+
     def _tail(self) -> Array:
         """The setpoints that brake to rest, with three more that stand."""
         stride = self._points[-1] - self._points[-2]

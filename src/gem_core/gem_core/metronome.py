@@ -16,6 +16,10 @@ class Metronome:
     def __init__(self) -> None:
         self._last: int | None = None
 
+    def rewind(self, tick: int) -> None:
+        """Make this tick, and those after it, due again."""
+        self._last = tick - 1
+
     def due(self, now: float) -> range:
         """The ticks since the last call. After the clock has gone back, the present one."""
         tick, last = tick_at(now), self._last

@@ -24,6 +24,7 @@ from gem_ros.diagnostics import PERIOD, Diagnostics
 
 T = TypeVar("T")
 _ARGUMENTS = {argument.name: argument for argument in (*REAL_ARGUMENTS, *NODE_ARGUMENTS)}
+SIGNALS = (signal.SIGINT, signal.SIGTERM)
 LAST_WORK = 4.0  # Real seconds that a node may go on for after a signal.
 
 
@@ -90,7 +91,7 @@ def run(make: Callable[[], CellNode]) -> None:
     """Run a node until it finishes or is signalled. A `GemError` ends it with one line."""
     # A signal only sets a flag, so that it never lands inside a callback or a half-written file.
     signalled: list[float] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in SIGNALS:
         signal.signal(number, lambda *_: signalled.append(time.monotonic()))
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
@@ -108,7 +109,10 @@ def run(make: Callable[[], CellNode]) -> None:
             while signalled and node.busy and time.monotonic() < signalled[0] + LAST_WORK:
                 node.work(executor)
         finally:
+            for number in SIGNALS:  # Python's own exit would bring back the handlers that kill.
+                signal.signal(number, signal.SIG_IGN)
             node.destroy_node()
+            executor.shutdown()
     except GemError as error:
         sys.exit(f"error: {error}")
     finally:
