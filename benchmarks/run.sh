@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: benchmarks/run.sh SEED [PATTERN]. Measures each row of docs/results.md whose name matches, on 100 seeds
 # from SEED, into benchmarks/results/. Rows that are there already are kept.
-# For the scans, set SCANS to a folder that has meshes in items/ and containers/.
+# For the scans, set SCANS to a folder that has meshes in items/ and containers/. tables.py prints the tables.
 set -euo pipefail
 seed=$1 pattern=${2:-.} results=$(dirname "$0")/results
 

@@ -4,7 +4,7 @@
 # On a larger machine, SCALE=4 has four times the demonstrations and four times the batch.
 set -euo pipefail
 scale=${SCALE:-1}
-skills=(--skill pick --skill insert --skill rotate --skill put --skill insert --skill pick)
+skills=(--skill pick --skill insert --skill rotate --skill put --skill insert --skill rotate --skill pick)
 
 gem generate runs/expert "${skills[@]}" --episodes $((6500 * scale))
 gem train runs/expert --steps 6500 --batch $((64 * scale)) --learning-rate 2e-3 --output runs/first.safetensors "$@"
@@ -15,7 +15,15 @@ data=(runs/expert runs/more runs/relabelled)
 gem train "${data[@]}" --steps 10500 --batch $((64 * scale)) --no-anneal --start-from runs/first.safetensors \
     --output runs/second.safetensors "$@"
 
-gem generate runs/last "${skills[@]}" --episodes $((3000 * scale)) --seed 3000000 --student runs/second.safetensors
-# A folder that is named twice is trained on twice as much.
-gem train "${data[@]}" runs/last{,} --steps 7600 --batch $((128 * scale)) --start-from runs/second.safetensors \
-    --output runs/gem-small.safetensors "$@"
+# Each further round learns from the mistakes of the one before.
+student=runs/second.safetensors
+for round in 3 4 5; do
+    gem generate "runs/round-$round" "${skills[@]}" --episodes $((4000 * scale)) --seed "${round}000000" --student "$student"
+    data+=("runs/round-$round")
+    output=runs/round-$round.safetensors
+    # A folder that is named twice is trained on twice as much.
+    gem train "${data[@]}" "runs/round-$round" --steps 7000 --batch $((128 * scale)) --learning-rate 1.2e-3 \
+        --start-from "$student" --output "$output" "$@"
+    student=$output
+done
+cp "$student" runs/gem-small.safetensors

@@ -14,6 +14,7 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
+from test_simulator import block, empty_world, run
 
 from gem_control.link import Link
 from gem_control.stop_input import StopInput
@@ -26,10 +27,12 @@ from gem_core.kinematics import Kinematics
 from gem_core.values import CONTROL_PERIOD, Command, Frame, Joints
 from gem_perception.agreement import back_project
 from gem_perception.camera_inputs import CameraInput
+from gem_perception.stage import Perception
 from gem_ros import images
 from gem_ros.topics import Topic
 from gem_setup.isaac_scene import export
-from gem_sim.cameras import pinhole
+from gem_sim.cameras import Cameras, pinhole
+from gem_sim.scenario import Scenario
 from gem_sim_bridge.mock_hardware import MockHardware
 
 
@@ -176,6 +179,34 @@ def test_one_wall_in_three_units_and_either_qos_gives_the_same_points(node, cell
                 node.spin()
         np.testing.assert_allclose(back_project(frames[-1]), back_project(base), atol=3e-4)
         assert frames[-1].stamp == pytest.approx(4.95)
+
+
+@pytest.mark.parametrize("late", [0.05, 0.2])
+def test_a_cameras_time_offset_puts_a_moving_object_back_in_one_place(node, cell, late):
+    world = empty_world(cell, Scenario(belt_speed=0.2, ideal=True))
+    world.add(block(-0.55))
+    cameras, stages = Cameras(world), []
+    publishers = {
+        name: [each.publisher(node) for each in images.camera_topics(camera)]
+        for name, camera in cell.cameras.items()
+    }
+    for offset in (0.0, -late):
+        external = cell.cameras["external"].model_copy(update={"time_offset": offset})
+        told = cell.model_copy(update={"cameras": cell.cameras | {"external": external}})
+        stages.append(Perception(told))
+        for name in cell.cameras:
+            CameraInput(node, told, name, lambda: None, stages[-1].add_frame)
+    for _ in range(8):
+        run(world, 0.05)
+        for stage in stages:
+            stage.add_joints(world.joints())
+        for frame in cameras.capture():
+            stamped = replace(frame, stamp=frame.stamp + late * (frame.camera == "external"))
+            for publisher, message in zip(publishers[frame.camera], images.from_frame(stamped), strict=True):
+                publisher.publish(message)
+            node.spin(20)
+    lengths = [np.ptp((it := stage.poll().points)[abs(it[:, 2] - 0.04) < 0.003, 0]) for stage in stages]
+    assert lengths == pytest.approx([0.037 + 0.2 * late, 0.037], abs=0.004)
 
 
 @pytest.mark.parametrize(

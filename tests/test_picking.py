@@ -73,6 +73,17 @@ def test_taking_the_object_away_ends_the_attempt(cell, shipped):
     assert not any(task.gripping for task in tasks)
 
 
+def test_moving_the_object_5_cm_moves_the_grasp_with_it(cell, shipped):
+    world = empty_world(cell, Scenario())
+    body, pilot = world.add(block(-0.6)), NetworkPilot(world, shipped)
+    pilot.control.start("pick")
+    drive(world, pilot, lambda task: task.phase == Phase.INTERACT or world.time > 3)
+    world.data.joint(body.name).qpos[1] += 0.05
+    drive(world, pilot, lambda task: task.holding or world.time > 7)
+    assert world.pinched(body)
+    assert world.pose("tool")[1, 3] == pytest.approx(world.pose(body.name)[1, 3], abs=0.015)
+
+
 @pytest.mark.parametrize("arm", ["ur10e", "piper", "arx5"])
 def test_the_same_weights_pick_on_another_arm(arm):
     assert picked(load_cell(arm), checkpoint.SHIPPED, 5, 0.1) >= 4

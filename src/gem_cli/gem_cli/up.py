@@ -12,7 +12,7 @@ from pathlib import Path
 import yaml
 
 from gem_core.errors import GemError
-from gem_core.graph import GRAPHS, Graph, Node
+from gem_core.graph import DDS_PROFILE, GRAPHS, Graph, Node
 from gem_policy import checkpoint
 from gem_sim.scenario import load_scenario
 
@@ -48,6 +48,7 @@ def need_ros() -> None:
     if not (find_spec("rclpy") and find_spec("gem_msgs")):
         raise GemError("rclpy or gem_msgs is missing; source your ROS 2 workspace, or run `make setup`")
     os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    os.environ.setdefault(*DDS_PROFILE)
 
 
 def run(graph: Graph) -> None:

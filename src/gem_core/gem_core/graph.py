@@ -20,6 +20,7 @@ SIMULATED = (
     "video",
     "results",
 )
+DDS_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE", str(DATA / "fastdds.xml")
 PACKAGES = {"guard": "gem_control", "realsense": "gem_perception", "view": "gem_setup"}
 
 
@@ -59,7 +60,7 @@ class Graph:
     def environment(self) -> dict[str, str]:
         """What the nodes get where the user has set nothing."""
         defaults = {
-            "FASTRTPS_DEFAULT_PROFILES_FILE": str(DATA / "fastdds.xml"),
+            DDS_PROFILE[0]: DDS_PROFILE[1],
             # Several processes share the cores, and idle maths threads spin.
             "OMP_NUM_THREADS": "1",
             "OPENBLAS_NUM_THREADS": "1",
