@@ -81,7 +81,7 @@ def test_moving_the_object_5_cm_moves_the_grasp_with_it(cell, shipped):
     world.data.joint(body.name).qpos[1] += 0.05
     drive(world, pilot, lambda task: task.holding or world.time > 7)
     assert world.pinched(body)
-    assert world.pose("tool")[1, 3] == pytest.approx(world.pose(body.name)[1, 3], abs=0.015)
+    assert world.pose("tool")[1, 3] == pytest.approx(0.05, abs=0.01)
 
 
 @pytest.mark.parametrize("arm", ["ur10e", "piper", "arx5"])

@@ -13,6 +13,7 @@ from gem_tracking.outline import Outline, edge_size
 
 WINDOW = 60
 SMOOTHING = 0.3
+JUMP, SETTLED, LATELY = 0.025, 8, 0.11  # Metres, sightings and seconds.
 
 
 class Target:
@@ -36,12 +37,15 @@ class Target:
         A `hollow` one shows mostly its far wall, so its anchor is the middle of its outline.
         """
         if self._grasp is not None:  # It has been set down, and lies another way round.
-            x, y = self._anchor_offset[:2]
-            self._history = deque(((t, a + x, b + y, *rest) for t, a, b, *rest in self._history), WINDOW)
+            self._shift_history(*self._anchor_offset[:2])
             self._anchor_offset[:2] = 0
             self.outline, self._grasp = Outline(points, self._fit(stamp)[0][0, :2]), None
         middles, widths = callipers(points, edge_size(points))
         position, variance = self.outline.locate(middles, widths)
+        jump = position + self._anchor_offset[:2] - self.track.at(stamp)[0][:2]
+        doubt = np.sqrt(variance.max()) + self.track.position_sigma
+        if self.sightings > SETTLED and stamp - self.seen < LATELY and np.hypot(*jump) > JUMP + 3 * doubt:
+            self._shift_history(*jump)  # It was pushed. Taken for velocity, that would swing the arm past it.
         self._history.append((stamp, *position, *variance))
         motion, sigmas = self._fit(stamp)
         self.outline.adapt(middles, widths, motion[0, :2])
@@ -72,6 +76,9 @@ class Target:
         shift = position - self.track.position[:2]
         self._anchor_offset[:2] += shift
         self.seen, self.track = stamp, replace(self.track, position=self.track.position + np.append(shift, 0))
+
+    def _shift_history(self, x: float, y: float) -> None:
+        self._history = deque(((t, a + x, b + y, *rest) for t, a, b, *rest in self._history), WINDOW)
 
     def _fit(self, stamp: float) -> tuple[Array, Array]:
         """Rows of position, velocity and acceleration (3, 3), and the first two's uncertainty."""
