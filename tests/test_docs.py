@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from gem_core.arguments import REAL_ARGUMENTS, SIM_ARGUMENTS
+from gem_core.arguments import SIM_ARGUMENTS, TELEOP_ARGUMENTS
 from gem_sim.scenario import Scenario, load_scenario
 
 ROOT = Path(__file__).parents[1]
@@ -19,8 +19,8 @@ def test_the_example_scenario_has_the_defaults():
 
 
 def test_every_launch_argument_is_documented():
-    page = (ROOT / "docs/ros.md").read_text()
-    assert [each.name for each in SIM_ARGUMENTS + REAL_ARGUMENTS if f"`{each.name}`" not in page] == []
+    page = (ROOT / "docs/ros.md").read_text() + (ROOT / "docs/teaching.md").read_text()
+    assert [each.name for each in SIM_ARGUMENTS + TELEOP_ARGUMENTS if f"`{each.name}`" not in page] == []
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda page: page.name)

@@ -16,6 +16,7 @@
   <exec_depend>ros2launch</exec_depend>
   <test_depend>launch_testing</test_depend>
   <exec_depend>gem_setup</exec_depend>
+  <exec_depend>gem_teleop</exec_depend>
   <exec_depend>robot_state_publisher</exec_depend>
   <exec_depend>rviz2</exec_depend>
   <export><build_type>ament_cmake</build_type></export>

@@ -7,5 +7,6 @@
   <license>Apache-2.0</license>
   <exec_depend>gem_learning</exec_depend>
   <exec_depend>gem_setup</exec_depend>
+  <exec_depend>gem_teleop</exec_depend>
   <export><build_type>ament_python</build_type></export>
 </package>

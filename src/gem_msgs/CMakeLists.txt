@@ -12,6 +12,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/ActionChunk.msg
   msg/Cloud.msg
   msg/Command.msg
+  msg/Guidance.msg
   msg/Mask.msg
   msg/Orientation.msg
   msg/Task.msg

@@ -6,12 +6,11 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from gem_cli.options import CellName, Checkpoint
+from gem_cli.options import CellName, Checkpoint, Namespace
 from gem_core.errors import GemError
 
 calibrate = typer.Typer(help="Find the cameras' poses and the belt's.", no_args_is_help=True)
 
-Namespace = Annotated[str, Option(help="The namespace of the cell's topics.")]
 SimTime = Annotated[bool, Option("--sim-time", help="The drivers run on /clock, as mock hardware does.")]
 CellFile = Annotated[Path, Argument(exists=True, dir_okay=False, help="The cell file. It is not changed.")]
 Output = Annotated[Path, Argument(dir_okay=False, help="The copy to write, with the new poses.")]

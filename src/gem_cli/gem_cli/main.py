@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from gem_cli import commissioning
+from gem_cli import commissioning, teaching
 from gem_cli.options import (
     Angle,
     BeltSpeed,
@@ -168,7 +168,7 @@ def train(
 
 @app.command()
 def up(
-    graph: Annotated[Literal["sim", "real"], Argument(help="The graph to start.")],
+    graph: Annotated[Literal["sim", "real", "teleop"], Argument(help="The graph to start.")],
     arguments: Annotated[list[str] | None, Argument(help="name:=value, as for ros2 launch.")] = None,
     show_args: Annotated[bool, Option("--show-args", help="List the arguments and stop.")] = False,
 ) -> None:
@@ -194,6 +194,8 @@ def bench(
 app.command()(commissioning.segment)
 app.command()(commissioning.doctor)
 app.command()(commissioning.isaac)
+app.command()(teaching.keys)
+app.command()(teaching.import_bag)
 app.add_typer(commissioning.calibrate, name="calibrate")
 
 

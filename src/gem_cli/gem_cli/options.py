@@ -16,3 +16,4 @@ Containers = Annotated[str | None, Option(help="For Put: a folder of meshes. Def
 Angle = Annotated[float | None, Option(help="For Rotate: degrees to turn by. Default: a goal cloud.")]
 Ros = Annotated[bool, Option("--ros", help="Run the ROS 2 node graph, instead of one process.")]
 Json = Annotated[Path | None, Option("--json", dir_okay=False, help="Write the results to this file.")]
+Namespace = Annotated[str, Option(help="The namespace of the cell's topics.")]

@@ -16,12 +16,13 @@ from gem_core.cell import Cell
 from gem_core.errors import GemError
 from gem_core.health import Finding, Level
 from gem_core.metronome import Metronome
-from gem_core.values import ACTION_PERIOD, CONTROL_PERIOD
+from gem_core.values import ACTION_PERIOD, CONTROL_PERIOD, Guidance
 from gem_ros import convert, topics
 from gem_ros.base import CellNode, run
 from gem_ros.joints import JointCodec, from_command
 
 CATCH_UP = 12  # The most control periods that are run at once, after a late timer.
+OLDEST = 0.25
 CHECKED = ("perception", "policy", "tracking", "guard")
 
 
@@ -45,7 +46,7 @@ class ControlNode(CellNode):
         cell = as_driven(self.cell, self.setting("speed"), hardware.arm.delay if hardware else 0.0)
         planner = MoveItPlanner(cell, self.get_namespace()) if hardware and hardware.moveit else None
         warm_up(cell)
-        self._stage = stage = Control(cell, planner=planner)
+        self._stage = stage = Control(cell, planner=planner, guided=self.setting("guided"))
         stage.halt(DISARMED)
         self._arms_itself = self.setting("armed")
         if (skill := self.setting("skill", "none")) != "none":
@@ -59,6 +60,8 @@ class ControlNode(CellNode):
         self.joint_states.subscribe(self, self._on_joints)
         topics.TRACKS.subscribe(self, lambda message: stage.add_tracks(convert.to_tracks(message)))
         topics.ACTIONS.subscribe(self, lambda message: stage.add_chunk(convert.to_chunk(message)))
+        if stage.guide:
+            topics.GUIDANCE.subscribe(self, lambda message: self._on_guidance(convert.to_guidance(message)))
         services: dict[str, Callable[[], None]] = {
             "arm": self._arm,
             "disarm": stage.disarm,
@@ -72,6 +75,8 @@ class ControlNode(CellNode):
         stage = self._stage
         if stage.fault:
             return [Finding("state", Level.WARNING if stage.fault == DISARMED else Level.ERROR, stage.fault)]
+        if stage.guide and stage.guide.lost:
+            return [Finding("state", Level.WARNING, "no guidance comes, or its stamps are not of now")]
         if stage.hindrance:
             return [Finding("state", Level.WARNING, f"held back by {stage.hindrance}")]
         return [Finding("state", Level.OK, f"armed; {stage.task.phase.name.lower()}")]
@@ -102,6 +107,12 @@ class ControlNode(CellNode):
     def _on_joints(self, message: JointState) -> None:
         if joints := self._codec.read(message):
             self._stage.add_joints(joints)
+
+    def _on_guidance(self, guidance: Guidance) -> None:
+        """A real arm takes none that is old, as from a replayed bag. In a simulator any clock will do."""
+        assert self._stage.guide
+        if self.get_clock().ros_time_is_active or abs(guidance.stamp - self._stage.task.stamp) < OLDEST:
+            self._stage.guide.add(guidance)
 
     def _on_timer(self) -> None:
         stage = self._stage

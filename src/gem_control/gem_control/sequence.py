@@ -1,6 +1,7 @@
 """The phases of a job: wait, approach, interact, deliver, release, and the retreat from any of them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from gem_control.approach import Approach
 from gem_control.composition import GRASP_TIME, combined_goal, tracking_goal
 from gem_control.goal import LEAD_ACCELERATION, Goal
+from gem_control.guidance import Guide
 from gem_control.set_down import Spot
 from gem_control.situation import Situation
 from gem_control.targets import Targets
@@ -40,9 +42,11 @@ LEAVE_TIME = 0.15  # An attempt with no hold yet ends this long before the targe
 
 
 class Sequence:
-    """Turns each situation into a goal. `working` says whether there is a job."""
+    """Turns each situation into a goal. `working` says whether there is a job. A `guide` does it by hand."""
 
-    def __init__(self, cell: Cell, kinematics: Kinematics, tracking_action: bool) -> None:
+    def __init__(
+        self, cell: Cell, kinematics: Kinematics, tracking_action: bool, guide: Guide | None
+    ) -> None:
         self._cell = cell
         self._kinematics = kinematics
         self._tracking_action = tracking_action
@@ -66,7 +70,7 @@ class Sequence:
         self._way = Approach(cell, kinematics, 0.0, False)
         self._free_at = 0.0  # When nothing last held the tool up.
         self._stray_container = False  # Its item was missed, so the next object is not to be picked.
-        self._steps = {
+        self._steps: dict[Phase, Callable[[Situation, Goal], Goal | None]] = {
             Phase.IDLE: self._rest,
             Phase.FAULT: self._rest,
             Phase.WAIT: self._wait,
@@ -76,6 +80,8 @@ class Sequence:
             Phase.RELEASE: self._release,
             Phase.RETREAT: self._retreat,
         }
+        if guide:
+            self._steps |= {Phase.WAIT: self._hand_over, Phase.GUIDED: guide.step}
 
     def start(self, skill: str) -> None:
         """Begin a job. If it replaces one of another skill, whatever is in hand goes to the bin."""
@@ -89,6 +95,7 @@ class Sequence:
         """The goal for this control period."""
         # A cancelled job still delivers what is in hand.
         cancelled = not self.working and not seen.grip.holding and self.phase != Phase.RELEASE
+        cancelled |= not self.working and self.phase == Phase.GUIDED
         if (seen.fault or cancelled) and self.phase not in (Phase.IDLE, Phase.FAULT, Phase.RETREAT):
             self._enter(Phase.RETREAT, seen)
         self._free_at = self._free_at if seen.held_up > self._cell.control.contact else seen.now
@@ -169,6 +176,9 @@ class Sequence:
             self._begin_attempt(seen)
             return last
         return self._at(self._cell.ready, self._opening)
+
+    def _hand_over(self, seen: Situation, last: Goal) -> None:
+        self._enter(Phase.GUIDED, seen)
 
     def _begin_attempt(self, seen: Situation) -> None:
         self.attempt += 1

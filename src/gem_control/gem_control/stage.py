@@ -4,6 +4,7 @@ import numpy as np
 
 from gem_control import ik
 from gem_control.grip import SQUEEZE, Grip
+from gem_control.guidance import Guide
 from gem_control.limiter import JointLimiter
 from gem_control.router import Planner, Router
 from gem_control.sequence import Sequence
@@ -29,13 +30,16 @@ class Control:
     """Call `step` once every control period. `tracking_action=False` is the paper's ablation.
 
     `fault` says why no work is being done. A fault in an input ends when the input is back; `halted` is one
-    that lasts until `arm`.
+    that lasts until `arm`. A `guided` one follows what is added to its `guide`, not the network.
     """
 
-    def __init__(self, cell: Cell, tracking_action: bool = True, planner: Planner | None = None) -> None:
+    def __init__(
+        self, cell: Cell, tracking_action: bool = True, planner: Planner | None = None, guided: bool = False
+    ) -> None:
         self._cell = cell
+        self.guide = Guide(cell) if guided else None
         self._kinematics = Kinematics(cell)
-        self._sequence = Sequence(cell, self._kinematics, tracking_action)
+        self._sequence = Sequence(cell, self._kinematics, tracking_action, self.guide)
         self._router = planner and Router(cell, self._kinematics, planner)
         self._grip = Grip(cell.gripper, cell.control.arm_lag)
         self._inputs = inputs = Watchdog(cell.control)

@@ -57,6 +57,8 @@ _STACK = (
     Argument("namespace", "", "The namespace of every node and topic but /clock and /diagnostics"),
     Argument("view", False, "Publish the clouds and markers that rviz2 shows", SWITCH),
     Argument("rviz", False, "Start rviz2 too, with the robot's model", SWITCH),
+    Argument("record", False, "Record all the time, a bag for each object", SWITCH),
+    Argument("bags", "runs/bags", "The folder for recordings"),
 )
 _WORLD = (
     Argument("scenario", "", "MuJoCo: a scenario file; empty for the benchmark's defaults"),
@@ -89,11 +91,18 @@ REAL_ARGUMENTS = (
     Argument("mock_hardware", False, "Run MuJoCo behind the cell's protocols, in place of drivers", SWITCH),
     *_WORLD,
 )
+TELEOP_ARGUMENTS = (
+    Argument("graph", "sim", "The graph to guide the arm in", ("sim", "real")),
+    Argument("device", "joy", "joy is a gamepad, or `gem keys`", ("joy", "handle")),
+    Argument("heading", 0.0, "The way that the operator faces: radians anticlockwise from the belt's x"),
+    *(argument for argument in REAL_ARGUMENTS if argument.name != "record"),
+)
 # What the graphs set for themselves.
 NODE_ARGUMENTS = (
     Argument(
         "drivers", "none", "none: the sim bridge's topics; cell: the cell's hardware; isaac: Isaac Sim's"
     ),
     Argument("armed", False, "Arm without being asked, as soon as the checks pass"),
+    Argument("guided", False, "Follow gem/guidance, not the network"),
     Argument("camera", "", "The camera of the cell file that this node drives"),
 )

@@ -1,10 +1,10 @@
 """The node graphs as data. The launch files and `gem up` both start what is described here."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from gem_core.arguments import REAL_ARGUMENTS, SIM_ARGUMENTS, Value, parse
+from gem_core.arguments import REAL_ARGUMENTS, SIM_ARGUMENTS, TELEOP_ARGUMENTS, Argument, Value, parse
 from gem_core.arm import DATA, locate
 from gem_core.cell import load_cell
 from gem_core.errors import ConfigError, GemError
@@ -21,7 +21,12 @@ SIMULATED = (
     "results",
 )
 DDS_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE", str(DATA / "fastdds.xml")
-PACKAGES = {"guard": "gem_control", "realsense": "gem_perception", "view": "gem_setup"}
+PACKAGES = {
+    "guard": "gem_control",
+    "realsense": "gem_perception",
+    "view": "gem_setup",
+    "recorder": "gem_teleop",
+}
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,8 @@ def _stack(values: dict[str, Value], sim_time: bool, armed: bool) -> list[Node]:
     ]
     if values["drivers"] != "none":
         nodes.append(_node(values, "guard", use_sim_time=sim_time))
+    if values["record"]:
+        nodes.append(_node(values, "recorder", "bags", "record"))
     return nodes + [_node(values, "view")] * bool(values["view"] or values["rviz"])
 
 
@@ -116,4 +123,22 @@ def real_graph(given: Mapping[str, str]) -> Graph:
     return Graph(values, tuple(nodes), revives=True)
 
 
-GRAPHS = {"sim": (SIM_ARGUMENTS, sim_graph), "real": (REAL_ARGUMENTS, real_graph)}
+def teleop_graph(given: Mapping[str, str]) -> Graph:
+    """Either of those, with an operator in place of the network's actions, and a recorder."""
+    values = parse(TELEOP_ARGUMENTS, given)
+    arguments, build = GRAPHS[str(values["graph"])]
+    graph = build({each.name: given[each.name] for each in arguments if each.name in given})
+    values |= graph.values
+    nodes = [
+        replace(node, parameters=node.parameters | {"guided": True}) if node.name == "control" else node
+        for node in graph.nodes
+    ]
+    added = _node(values, "teleop", "device", "heading"), _node(values, "recorder", "bags")
+    return Graph(values, (*nodes, *added), graph.revives)
+
+
+GRAPHS: dict[str, tuple[Sequence[Argument], Callable[[Mapping[str, str]], Graph]]] = {
+    "sim": (SIM_ARGUMENTS, sim_graph),
+    "real": (REAL_ARGUMENTS, real_graph),
+    "teleop": (TELEOP_ARGUMENTS, teleop_graph),
+}

@@ -41,6 +41,7 @@ class Phase(IntEnum):
     RELEASE = 5
     RETREAT = 6
     FAULT = 7
+    GUIDED = 8
 
 
 class Status(IntEnum):
@@ -221,6 +222,15 @@ class ActionChunk:
     def finite(self) -> bool:
         """Whether every number is usable."""
         return all(np.isfinite(part).all() for part in (self.anchor, self.offsets, self.openings))
+
+
+@dataclass(frozen=True)
+class Guidance:
+    """An operator's moves so far (6,), along and about the belt's axes, and the trigger from 0 to 1."""
+
+    stamp: float
+    travel: Array
+    squeeze: float
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ uint8 DELIVER=4
 uint8 RELEASE=5
 uint8 RETREAT=6
 uint8 FAULT=7
+uint8 GUIDED=8
 
 std_msgs/Header header
 string skill

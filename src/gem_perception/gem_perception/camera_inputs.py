@@ -45,7 +45,7 @@ class CameraInput:
         self._waiting: tuple[deque[Image], ...] = deque(maxlen=4), deque(maxlen=4)
         most_age = cell.control.sensing_timeout - OWN_TIME
         self._pulses = [Pulse(f"camera {name}", stream.name, LEAST_RATE, most_age) for stream in streams]
-        self._problem, self._framed_at = "", -math.inf
+        self.problem, self._framed_at = "", -math.inf
         self.frame: Frame | None = None
         for side, stream in enumerate(streams):
             stream.subscribe(node, partial(self._on_image, side))
@@ -69,16 +69,16 @@ class CameraInput:
             lens = replace(lens, cx=lens.cx - camera.pixel_centre, cy=lens.cy - camera.pixel_centre)
             frame = undistorted(replace(frame, stamp=frame.stamp + camera.time_offset, intrinsics=lens))
         except GemError as error:
-            self._problem = str(error)
+            self.problem = str(error)
             return
-        self.frame, self._problem = frame, "its depth has next to no readings; is it covered?" * blind(frame)
+        self.frame, self.problem = frame, "its depth has next to no readings; is it covered?" * blind(frame)
         self._on_frame(frame)
 
     def finding(self) -> Finding:
         """The first thing that is wrong with the camera's topics."""
         wall = time.monotonic()
         worst = max((pulse.finding(wall) for pulse in self._pulses), key=lambda each: each.level)
-        problem = self._problem
+        problem = self.problem
         if self._info.value is None:
             problem = f"nothing comes on {self._camera.info_topic}"
         elif wall - self._framed_at > SILENCE:

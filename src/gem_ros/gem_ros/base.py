@@ -14,7 +14,7 @@ from rclpy.lifecycle import LifecycleNode
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from gem_core.arguments import NODE_ARGUMENTS, REAL_ARGUMENTS, Value
+from gem_core.arguments import NODE_ARGUMENTS, REAL_ARGUMENTS, TELEOP_ARGUMENTS, Value
 from gem_core.cell import load_cell
 from gem_core.errors import GemError
 from gem_core.health import Finding, Level
@@ -23,7 +23,7 @@ from gem_ros import topics
 from gem_ros.diagnostics import PERIOD, Diagnostics
 
 T = TypeVar("T")
-_ARGUMENTS = {argument.name: argument for argument in (*REAL_ARGUMENTS, *NODE_ARGUMENTS)}
+_ARGUMENTS = {argument.name: argument for argument in (*REAL_ARGUMENTS, *TELEOP_ARGUMENTS, *NODE_ARGUMENTS)}
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
 LAST_WORK = 4.0  # Real seconds that a node may go on for after a signal.
 

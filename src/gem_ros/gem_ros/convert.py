@@ -7,7 +7,7 @@ from sensor_msgs.msg import PointCloud2, PointField
 
 from gem_core.errors import GemError
 from gem_core.orientation import Orientation
-from gem_core.values import ActionChunk, Array, Cloud, Mask, Phase, Status, Task, Track, Tracks
+from gem_core.values import ActionChunk, Array, Cloud, Guidance, Mask, Phase, Status, Task, Track, Tracks
 from gem_ros.images import packed
 from gem_ros.stamps import FRAME, header, seconds
 
@@ -185,3 +185,13 @@ def to_chunk(message: msg.ActionChunk) -> ActionChunk:
         np.array(message.openings),
         Status(message.status),
     )
+
+
+def from_guidance(guidance: Guidance) -> msg.Guidance:
+    return msg.Guidance(
+        header=header(guidance.stamp), travel=guidance.travel, squeeze=float(guidance.squeeze)
+    )
+
+
+def to_guidance(message: msg.Guidance) -> Guidance:
+    return Guidance(seconds(message.header), message.travel, message.squeeze)

@@ -40,10 +40,15 @@ class Topic:
         """Advertise the topic."""
         return node.create_publisher(self.kind, self.name, self.quality)
 
-    def subscribe(self, node: Node, callback: Callable[[Any], None]) -> Subscription:
-        """Listen to the topic."""
-        reliability = ReliabilityPolicy.BEST_EFFORT if self.from_driver else ReliabilityPolicy.RELIABLE
-        return node.create_subscription(self.kind, self.name, callback, self._quality(reliability))
+    def subscribe(
+        self, node: Node, callback: Callable[[Any], None], raw: bool = False, least_depth: int = 1
+    ) -> Subscription:
+        """Listen to the topic. `raw` messages come serialised."""
+        quality = self._quality(
+            ReliabilityPolicy.BEST_EFFORT if self.from_driver else ReliabilityPolicy.RELIABLE
+        )
+        quality.depth = max(self.depth, least_depth)
+        return node.create_subscription(self.kind, self.name, callback, quality, raw=raw)
 
 
 def interface(module: str, name: str) -> Any:
@@ -68,4 +73,5 @@ TRACKS = Topic("gem/tracks", msg.Tracks)
 ACTIONS = Topic("gem/actions", msg.ActionChunk)
 TASK = Topic("gem/task", msg.Task)
 GOAL = Topic("gem/goal", msg.Orientation, latched=True)
+GUIDANCE = Topic("gem/guidance", msg.Guidance)
 MANIPULATE = "gem/manipulate"

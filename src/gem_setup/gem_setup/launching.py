@@ -1,4 +1,4 @@
-"""A graph as launch actions. Both launch files are this."""
+"""A graph as launch actions. Every launch file is this."""
 
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from gem_setup.model import robot_model
 
 
 def describe(kind: str) -> LaunchDescription:
-    """The launch description of the `sim` or the `real` graph."""
+    """The launch description of one of the `GRAPHS`."""
     declared = [
         DeclareLaunchArgument(
             argument.name,

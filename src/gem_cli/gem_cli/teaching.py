@@ -1,0 +1,39 @@
+"""`gem keys` and `gem import-bag`. Each imports what it needs when it runs."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gem_cli.options import Checkpoint, Namespace
+
+
+def keys(namespace: Namespace = "") -> None:
+    """Guide the arm from this terminal, beside a teleop graph with device:=joy."""
+    from gem_cli.up import need_ros
+
+    need_ros()
+    from gem_teleop import keys
+
+    keys.run(namespace)
+
+
+def import_bag(
+    bags: Annotated[list[Path], Argument(exists=True, help="Bags, or folders of bags.")],
+    cell: Annotated[str, Option(help="The cell that they were recorded in.")],
+    output: Annotated[Path, Option(file_okay=False, help="The dataset to add to.")] = Path("runs/taught"),
+    skill: Annotated[str | None, Option(help="What was shown. Default: the recorded job's skill.")] = None,
+    namespace: Namespace = "",
+    checkpoint: Checkpoint = None,
+) -> None:
+    """Turn teleoperated recordings into demonstrations, with a picture of each one's labels."""
+    from gem_cli.up import need_ros
+    from gem_core.cell import load_cell
+    from gem_policy import checkpoint as checkpoints
+
+    need_ros()
+    from gem_teleop.importer import import_bags
+
+    network = checkpoints.load(checkpoint or checkpoints.SHIPPED)
+    for line in import_bags(bags, output, load_cell(cell), network, skill, namespace):
+        print(line, flush=True)

@@ -1,0 +1,1 @@
+"""Teleoperation, recording, and recordings as demonstrations."""

@@ -1,0 +1,56 @@
+"""Teleoperation and recording as processes."""
+
+import os
+import pty
+import resource
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+
+pytest.importorskip("gem_msgs", reason="needs ROS 2 and gem_msgs; run `make setup`")
+from mock_cell import GEM, running
+
+from gem_core.values import Phase
+from gem_ros import convert, topics
+from gem_ros.base import Latest
+from gem_teleop.playback import Playback
+
+
+def test_keys_move_the_arm_and_a_kept_episode_outlives_a_full_disk_and_a_kill(tmp_path, cell):
+    with running("teleop", "panda", "line", bags=tmp_path) as operator:
+        terminal, its_end = pty.openpty()
+        with subprocess.Popen([*GEM, "keys", "--namespace", "line"], stdin=its_end) as keys:
+            try:
+                live, guidance = {}, Latest(operator.node, topics.GUIDANCE, convert.to_guidance)
+                topics.CLOUD.subscribe(
+                    operator.node, lambda it: live.update({(c := convert.to_cloud(it)).stamp: c})
+                )
+                operator.until(lambda: guidance.value and live and operator.task.value.phase == Phase.GUIDED)
+                os.write(terminal, b"1")
+                operator.until(lambda: list(tmp_path.glob(".unfinished/*")))
+                operator.until(lambda: not os.write(terminal, b"f") or live[max(live)].tool_pose[2] < 0.2)
+            finally:
+                keys.terminate()
+        assert "episode-00001" in operator.call("gem/record/keep").message
+        assert not operator.call("gem/record/discard").success
+
+        recorder = operator.pid("recorder")
+        resource.prlimit(recorder, resource.RLIMIT_FSIZE, (2_000_000, resource.RLIM_INFINITY))
+        assert operator.call("gem/record/start").success
+        operator.until(lambda: any("the episode is lost" in each.text for *_, each in operator.problems))
+        assert operator.call("gem/record/start").success
+        os.kill(recorder, signal.SIGKILL)
+
+    assert [path.name for path in tmp_path.glob("episode-*")] == ["episode-00001"]
+    both = [
+        (it, live[it.stamp])
+        for it, _ in Playback(tmp_path / "episode-00001", cell, "line")
+        if it.stamp in live
+    ]
+    assert len(both) > 5
+    for played, seen in both:
+        np.testing.assert_array_equal(played.points, seen.points)
+        np.testing.assert_array_equal(played.colors, seen.colors)
+        np.testing.assert_array_equal(played.tool_pose, seen.tool_pose)
