@@ -11,7 +11,7 @@ from gem_core.kinematics import Kinematics
 from gem_policy import checkpoint
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 60)  # Away from any graph that is running already.
+os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 60)  # Away from other workers, and any running graph.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 torch.set_num_threads(1)
 

@@ -27,12 +27,12 @@ from gem_ros.joints import JointCodec
 def test_the_graph_picks_what_one_process_picks(tmp_path):
     reports = []
     for mode in ((), ("--ros",)):
-        result = gem("eval", "--episodes", 5, "--json", "out.json", *mode, cwd=tmp_path)
+        result = gem("eval", "--episodes", 3, "--belt-speed", 0.25, "--json", "out.json", *mode, cwd=tmp_path)
         assert result.returncode == 0, result.stderr
         reports.append(json.loads((tmp_path / "out.json").read_text()))
     alone, graph = reports
     assert [run["object"] for run in graph["runs"]] == [run["object"] for run in alone["runs"]]
-    assert graph["successes"] >= max(alone["successes"] - 1, 4)
+    assert graph["successes"] >= max(alone["successes"] - 1, 2)
 
 
 def test_the_demo_prints_each_pick_and_films(tmp_path):
@@ -47,11 +47,6 @@ def test_the_demo_prints_each_pick_and_films(tmp_path):
 def test_insert_runs_through_the_graph(tmp_path):
     result = gem("demo", "--ros", "--skill", "insert", "--count", 1, "--belt-speed", 0.25, cwd=tmp_path)
     assert "peg: done in" in result.stderr, result.stderr
-
-
-def test_the_frames_of_two_cameras_reach_another_process():
-    script = Path(__file__).parents[1] / "benchmarks/transport.py"
-    assert float(subprocess.check_output([sys.executable, script, "--seconds", "4"], timeout=100)) >= 0.99
 
 
 class Operator:

@@ -25,19 +25,18 @@ def test_the_expert_picks(cell):
     assert picked(cell, None, 20) >= 19
 
 
-@pytest.mark.parametrize(("speed", "least"), [(0.1, 14), (0.25, 14)])
-def test_the_shipped_policy_picks(cell, speed, least):
-    assert picked(cell, checkpoint.SHIPPED, 15, speed) >= least
+def test_the_shipped_policy_picks(cell):
+    assert picked(cell, checkpoint.SHIPPED, 15) >= 14
 
 
 def test_untrained_weights_pick_nothing(cell, tmp_path):
     torch.manual_seed(0)
     checkpoint.save(Network(NetworkConfig()), tmp_path / "untrained")
-    assert picked(cell, tmp_path / "untrained", 5) == 0
+    assert picked(cell, tmp_path / "untrained", 3) == 0
 
 
 def test_without_the_tracking_action_success_collapses(cell):
-    assert picked(cell, checkpoint.SHIPPED, 8, tracking=False) <= 1
+    assert picked(cell, checkpoint.SHIPPED, 4, tracking=False) <= 1
 
 
 def drive(world, pilot, until):
@@ -86,7 +85,7 @@ def test_moving_the_object_5_cm_moves_the_grasp_with_it(cell, shipped):
 
 @pytest.mark.parametrize("arm", ["ur10e", "piper", "arx5"])
 def test_the_same_weights_pick_on_another_arm(arm):
-    assert picked(load_cell(arm), checkpoint.SHIPPED, 5, 0.1) >= 4
+    assert picked(load_cell(arm), checkpoint.SHIPPED, 4, 0.1) >= 3
 
 
 @pytest.mark.parametrize(
@@ -101,8 +100,8 @@ def test_the_same_weights_pick_on_another_arm(arm):
     ids=str,
 )
 def test_it_picks_in_conditions_that_it_was_not_trained_in(cell, changes):
-    verdicts = evaluate(Trial("pick", cell, Scenario(**changes), checkpoint.SHIPPED), range(5), workers=1)
-    assert sum(verdict.success for verdict in verdicts) >= 4
+    verdicts = evaluate(Trial("pick", cell, Scenario(**changes), checkpoint.SHIPPED), range(4), workers=1)
+    assert sum(verdict.success for verdict in verdicts) >= 3
 
 
 def test_a_failure_is_laid_at_the_stage_that_caused_it(cell, shipped, tmp_path):

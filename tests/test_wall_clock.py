@@ -1,8 +1,9 @@
-"""The guard as a process on the real clock, which the mock hardware does not use."""
+"""Processes on the real clock, which the mock hardware does not use."""
 
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -65,3 +66,8 @@ def test_the_guard_lifts_the_tool_when_the_commands_end(signalled):
         rclpy.shutdown()
         guard.terminate()
         assert guard.wait(20) == 0
+
+
+def test_the_frames_of_two_cameras_reach_another_process():
+    script = Path(__file__).parents[1] / "benchmarks/transport.py"
+    assert float(subprocess.check_output([sys.executable, script, "--seconds", "4"], timeout=100)) >= 0.99
