@@ -13,6 +13,7 @@ from typing import Any
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.experimental import EventsExecutor
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
@@ -37,6 +38,8 @@ class Operator:
     def __init__(self, graph: "subprocess.Popen[bytes]", log: Path, cell: str, namespace: str) -> None:
         self.graph, self.log, self.cell = graph, log, load_cell(cell)
         self.node = node = rclpy.create_node("operator", namespace=namespace)
+        self._executor = EventsExecutor()
+        self._executor.add_node(node)
         self.task = Latest(node, topics.TASK, convert.to_task)
         self.belt_stop = Latest(node, topics.BELT_STOP, lambda message: message.data)
         self.findings: dict[str, list[Finding]] = {}
@@ -84,8 +87,8 @@ class Operator:
                     return
                 if self.graph.poll() is not None or time.monotonic() > deadline:
                     raise TimeoutError(self.log.read_text()[-3000:])
-                due = time.monotonic() + 0.005
-            rclpy.spin_once(self.node, timeout_sec=0.05)
+                due = time.monotonic() + 0.01
+            self._executor.spin_once(timeout_sec=0.05)
 
     def wait(self, simulated: float) -> None:
         """Listen for this many seconds of the cell's clock."""

@@ -2,7 +2,7 @@
 
 import time
 
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.executors import Executor
 
 from gem_core.errors import GemError, UnknownChoiceError
 from gem_core.health import Finding, Level
@@ -28,7 +28,7 @@ class RealSenseNode(CellNode):
     def findings(self) -> list[Finding]:
         return [Finding("device", Level.ERROR if self._problem else Level.OK, self._problem or "streaming")]
 
-    def work(self, executor: SingleThreadedExecutor) -> None:
+    def work(self, executor: Executor) -> None:
         """Wait on the camera, and see to ROS between frames."""
         waiting = time.monotonic() < self._retry_at
         executor.spin_once(timeout_sec=0.1 * waiting)

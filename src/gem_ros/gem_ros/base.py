@@ -9,7 +9,8 @@ from typing import Any, Generic, TypeVar
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.executors import Executor
+from rclpy.experimental import EventsExecutor
 from rclpy.lifecycle import LifecycleNode
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -74,7 +75,7 @@ class CellNode(LifecycleNode):
         )
         return [state, *(self.findings() if self.active else ())]
 
-    def work(self, executor: SingleThreadedExecutor) -> None:
+    def work(self, executor: Executor) -> None:
         """One turn of the node's loop."""
         executor.spin_once(timeout_sec=0.2)
 
@@ -95,7 +96,8 @@ def run(make: Callable[[], CellNode]) -> None:
         signal.signal(number, lambda *_: signalled.append(time.monotonic()))
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
-        node, executor = make(), SingleThreadedExecutor()
+        # The usual executor builds its wait set anew for each message, which nearly doubles the load.
+        node, executor = make(), EventsExecutor()
         executor.add_node(node)
         gc.freeze()  # A full collection over all that was imported would miss several control periods.
         try:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from gem_msgs import msg
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.executors import Executor
 from rosgraph_msgs.msg import Clock
 
 from gem_core.health import Finding, Level
@@ -91,7 +91,7 @@ class BridgeNode(CellNode):
         if self._recorder:
             self._recorder.add(convert.to_tracks(message), self._feed.verdicts)
 
-    def work(self, executor: SingleThreadedExecutor) -> None:
+    def work(self, executor: Executor) -> None:
         """Step the world when the pacer allows, and listen in between."""
         now, pacer = self._feed.world.time, self._pacer
         if wait := pacer.wait(now, time.monotonic()):
