@@ -107,3 +107,15 @@ def test_a_gripped_target_coasts(cell, rng):
         -1
     ].tracks
     np.testing.assert_allclose(track.position[:2], (0.245, 0), atol=0.004)
+
+
+def test_the_far_end_of_a_long_item_in_hand_gets_no_track(cell, rng):
+    def task_at(time):
+        return Task(time, "put", Phase.WAIT, -1, 1, 0.0, True, True, 0.3)
+
+    def points_at(time):
+        end = lid(rng, (0, 0)) * (0.5, 0.5, 1) + (0.18, TOOL[1], 0)
+        return np.concatenate([end, lid(rng, (0.1 * time - 0.5, 0))])
+
+    (container,) = follow(cell, points_at, 1, task_at)[-1].tracks
+    assert container.position[0] < -0.3

@@ -13,7 +13,8 @@ NEW_POINTS = 8  # Fewer points than this start no track.
 CONFIRMATIONS = 4
 PATIENCE = 0.5  # How long a confirmed track outlives its last sighting.
 GATE = 0.02
-HAND_RADIUS = 0.15  # What is held lies this near the tool.
+HAND_RADIUS = 0.15  # What is held mostly lies this near the tool.
+ITEM_RADIUS = 0.22
 HANG_MARGIN, RIM_MARGIN = 0.006, 0.003
 EDGE = 0.01
 
@@ -50,7 +51,7 @@ class Tracking:
         pieces: dict[int, list[Array]] = {}
         for instance in separate(points):
             owner = self._owner(instance, known, stamp)
-            hidden = self._cut_off(instance) or (in_hand and self._near_hand(instance, mask).all())
+            hidden = self._cut_off(instance) or (in_hand and self._of_item(instance, mask))
             if owner is None and len(instance) >= NEW_POINTS and not hidden:
                 owner = Target(next(self._ids), stamp, instance)
                 known.append(owner)
@@ -74,6 +75,11 @@ class Tracking:
     @staticmethod
     def _near_hand(points: Array, mask: Mask) -> Array:
         return np.linalg.norm(points[:, :2] - mask.tool_pose[:2], axis=1) < HAND_RADIUS
+
+    @staticmethod
+    def _of_item(points: Array, mask: Mask) -> bool:
+        """Whether they could all be the far end of what is in hand. Tracked, that would be chased."""
+        return bool(np.linalg.norm(points[:, :2] - mask.tool_pose[:2], axis=1).max() < ITEM_RADIUS)
 
     @staticmethod
     def _alive(target: Target, stamp: float) -> bool:
