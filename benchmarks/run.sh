@@ -30,7 +30,7 @@ for speed in 0.1 0.25 0.5; do cell $speed --belt-speed $speed; done
 cell s-curve --motion s-curve
 cell unseen --objects unseen
 for arm in ur10e piper arx5; do cell $arm --arm $arm; done
-for speed in 0.6 0.7 0.8; do each $speed --belt-speed $speed; done
+for speed in 0.6 0.7; do each $speed --belt-speed $speed; done
 each 0.1-ros --ros
 
 if [[ -n ${SCANS:-} ]]; then

@@ -13,7 +13,6 @@ ROWS = (
     ("0.5", "Seen, 0.5 m/s", (0, 0, 0, 0)),
     ("0.6", "Seen, 0.6 m/s", ()),
     ("0.7", "Seen, 0.7 m/s", ()),
-    ("0.8", "Seen, 0.8 m/s", ()),
     ("scans", "20 scans, unseen appearance", (0.86, 0.96, 0.90, None)),
     ("containers", "Scans into scanned containers", ()),
     ("unseen", "Held-out shapes and appearance", (None, None, None, 0.83)),

@@ -6,12 +6,13 @@ from scipy.spatial.transform import Rotation
 from test_simulator import empty_world
 
 from gem_control.set_down import Spot
+from gem_core.cell import load_cell
 from gem_core.errors import GemError
 from gem_core.geometry import least_turn, turn, wrap
 from gem_core.orientation import Orientation
 from gem_core.reach import Reach
 from gem_core.values import Cloud, Phase, Task, Track, Tracks
-from gem_learning.evaluate import Episode, Trial, evaluate
+from gem_learning.evaluate import Episode, Trial, evaluate, run_episode
 from gem_learning.pilots import NetworkPilot
 from gem_policy import checkpoint
 from gem_policy.compass import Compass
@@ -222,3 +223,8 @@ def test_a_cancel_sets_the_item_back_on_the_belt(cell):
         world.step()
     assert control.task.phase == Phase.IDLE
     assert abs(world.vertices(episode.judge.body)[:, 2].min()) < 0.002
+
+
+def test_a_short_wrist_makes_a_long_turn_in_two_grasps():
+    trial = Trial("rotate", load_cell("arx5"), Scenario(), checkpoint.SHIPPED)
+    assert run_episode(trial, 10976).success  # 144 degrees, against the swing of the way upstream.

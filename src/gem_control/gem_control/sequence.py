@@ -220,6 +220,9 @@ class Sequence:
         if not (track := self._target(seen)):
             return None
         goal = self._way.step(seen, track, self._chunk(seen), last)
+        if self._spot and self._turning:
+            wanted = np.append(seen.pose[:5], goal.pose[5])
+            self._spot.spare_wrist(self._kinematics, wanted, self.swing, seen.now)
         if self._way.arrived:
             if not self._turning:
                 self._targets.attempted(track.id)
