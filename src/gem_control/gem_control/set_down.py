@@ -30,7 +30,7 @@ class Spot:
         )
 
     def spare_wrist(self, kinematics: Kinematics, pose: Array, swing: float, now: float) -> None:
-        """Come less far upstream if the arm's swing on the way would use up a short wrist's turn to `pose`."""
+        """Come less far upstream if the swing on the way would use up a short wrist's turn to `pose`."""
         position, velocity = self._own.at(now)
         loses = kinematics.neutral_yaw(position - velocity) > kinematics.neutral_yaw(position)
         if kinematics.max_turn < SHORT_WRIST and kinematics.room(pose, swing)[0 if loses else 1] < AT_LIMIT:

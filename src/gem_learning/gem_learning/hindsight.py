@@ -116,7 +116,8 @@ class Hindsight:
         path = np.column_stack([tools - drift, [each.cloud.opening for each in moments]])[start:end]
         periods = np.diff(stamps[start:end], prepend=stamps[start])
         rates = np.gradient(path, stamps[start:end], axis=0)
-        moving = (np.abs([rates, rates + np.pad(target.velocity, (0, 4))]) > IDLE).any(axis=2).all(axis=0)
+        speeds = np.abs([rates, rates + np.pad(target.velocity, (0, 4))])
+        moving = np.array((speeds > IDLE).any(axis=2).all(axis=0))
         moving[done - start] = True
         kept, active = start + np.flatnonzero(moving), np.cumsum(periods[moving])
         commands = np.array([moments[index].task.commanded_opening for index in kept])

@@ -29,10 +29,12 @@ def type_name(kind: type) -> str:
 class Episode:
     """A new bag in `folder`, for `topics` with these type names. A full disk raises OSError."""
 
-    def __init__(self, folder: Path, topics: Mapping[str, str], types: Typestore) -> None:
-        taken = (path.name.removeprefix("episode-") for path in folder.glob("**/episode-*"))
-        number = 1 + max((int(name) for name in taken if name.isdecimal()), default=0)
-        self.path = folder / f"episode-{number:05d}"
+    def __init__(self, folder: Path, topics: Mapping[str, str], types: Typestore, after: int = 0) -> None:
+        # The one numbered `after` may be on its way from one folder to the other.
+        paths = *folder.glob("episode-*"), *folder.glob(f"{UNFINISHED}/episode-*")
+        taken = (path.name.removeprefix("episode-") for path in paths)
+        self.number = 1 + max([after, *(int(name) for name in taken if name.isdecimal())])
+        self.path = folder / f"episode-{self.number:05d}"
         self._writer = Writer(
             folder / UNFINISHED / self.path.name, version=9, storage_plugin=StoragePlugin.MCAP
         )

@@ -26,8 +26,8 @@ PERIOD, PUSH, DEPTH = 0.02, 0.1, 0.6
 def as_joy(pressed: set[str], closed: bool) -> Joy:
     """The gamepad that these keys stand for."""
     message = Joy(header=header(time.time(), ""), axes=[0.0] * 6, buttons=[0] * (devices.CLUTCH + 1))
-    for (more, less), axis in ((tuple(keys), axis) for keys, axis in STICKS.items()):
-        message.axes[axis] = DEPTH * ((more in pressed) - (less in pressed))
+    for keys, axis in STICKS.items():
+        message.axes[axis] = DEPTH * ((keys[0] in pressed) - (keys[1] in pressed))
     for key, name in RECORDING.items():
         message.buttons[devices.BUTTONS[name]] = int(key in pressed)
     message.axes[devices.TRIGGER], message.buttons[devices.CLUTCH] = -float(closed), 1

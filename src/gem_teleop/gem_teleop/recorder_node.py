@@ -32,6 +32,7 @@ class RecorderNode(CellNode):
         self._folder, self._automatic = Path(self.setting("bags")), self.setting("record")
         self._types = message_types()
         self._episode: Episode | None = None
+        self._number = 0
         self._began: Task | None = None
         self._worked, self._problem, self._retry_at = False, "", 0.0
         self._closer = ThreadPoolExecutor(1)  # Waiting for the disk here would lose frames.
@@ -68,10 +69,10 @@ class RecorderNode(CellNode):
         if self._episode:
             raise GemError("an episode is being recorded; keep it or discard it")
         try:
-            self._episode, self._problem = Episode(self._folder, self._topics, self._types), ""
+            self._episode, self._problem = Episode(self._folder, self._topics, self._types, self._number), ""
         except OSError as error:
             raise GemError(self._failed(error)) from error
-        path = self._episode.path
+        path, self._number = self._episode.path, self._episode.number
         for name, serialised in self._standing.items():
             self._on_message(name, False, serialised)
         return f"recording {path}"
