@@ -6,7 +6,6 @@ from functools import partial
 
 from rclpy.lifecycle import LifecycleState, TransitionCallbackReturn
 from sensor_msgs.msg import JointState
-from std_srvs.srv import Trigger
 
 from gem_control.action_server import ManipulateServer
 from gem_control.moveit_planner import MoveItPlanner
@@ -20,6 +19,7 @@ from gem_core.values import ACTION_PERIOD, CONTROL_PERIOD, Guidance
 from gem_ros import convert, topics
 from gem_ros.base import CellNode, run
 from gem_ros.joints import JointCodec, from_command
+from gem_ros.services import attempt, serve
 
 CATCH_UP = 12  # The most control periods that are run at once, after a late timer.
 OLDEST = 0.25
@@ -68,7 +68,7 @@ class ControlNode(CellNode):
             "stop": partial(stage.halt, "stopped on request"),
         }
         for name, act in services.items():
-            self.create_service(Trigger, f"gem/{name}", partial(self._serve, act))
+            serve(self, f"gem/{name}", partial(attempt, act))
         self.create_timer(CONTROL_PERIOD, self._on_timer)
 
     def findings(self) -> list[Finding]:
@@ -84,15 +84,6 @@ class ControlNode(CellNode):
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
         """Refused while armed, since the arm would be left where it is."""
         return super().on_deactivate(state) if self._stage.released else TransitionCallbackReturn.FAILURE
-
-    @staticmethod
-    def _serve(act: Callable[[], None], _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        try:
-            act()
-            response.success = True
-        except GemError as error:
-            response.message = str(error)
-        return response
 
     def _arm(self) -> None:
         problems = self.diagnostics.problems(CHECKED) if self._hardware else []
@@ -117,7 +108,7 @@ class ControlNode(CellNode):
     def _on_timer(self) -> None:
         stage = self._stage
         if self._arms_itself:
-            self._serve(self._arm, Trigger.Request(), Trigger.Response())
+            attempt(self._arm)
         if self._stop_input and not stage.halted and (cause := self._stop_input.cause()):
             stage.halt(cause)
         ticks = self._metronome.due(self.get_clock().now().nanoseconds / 1e9)

@@ -56,7 +56,7 @@ class Hindsight:
         """The halves of a take. One that cannot be used raises DatasetError."""
         tools = np.array([each.cloud.tool_pose for each in take])
         gripping, holding = np.array([(each.task.gripping, each.task.holding) for each in take]).T
-        held, *_, last = np.flatnonzero(holding)[[0, -1]]
+        held, last = np.flatnonzero(holding)[[0, -1]]
         closed = _run_start(gripping, held)
         height, turned = tools[closed : held + 1, 2].min(), tools[last, 5] - tools[held, 5]
         lift = TURN_LIFT if skill == "rotate" else DONE_HEIGHT

@@ -10,6 +10,11 @@ FINEST, MAX_CELLS = 0.00125, 120_000
 NOISE = 3e-5  # A variance in hue. Plain objects have less, and agree at no yaw.
 
 
+def cell_size(extent: Array) -> float:
+    """For a grid over a reference cloud of this extent (3,)."""
+    return max(FINEST, float(extent.prod() / MAX_CELLS) ** (1 / 3))
+
+
 def _hues(colors: Array) -> Array:
     return (colors + 0.5) / (colors + 0.5).sum(axis=1, keepdims=True)
 
@@ -20,7 +25,7 @@ class Hues:
     def __init__(self, points: Array, colors: Array) -> None:
         self._lower = points.min(axis=0) - 4 * BLUR
         extent = points.max(axis=0) + 4 * BLUR - self._lower
-        self._cell = max(FINEST, float(extent.prod() / MAX_CELLS) ** (1 / 3))
+        self._cell = cell_size(extent)
         self._last = np.ceil(extent / self._cell).astype(int)
         sums = np.zeros((*self._last + 1, 4), np.float32)
         np.add.at(sums, self._cells(points), np.column_stack([_hues(colors), np.ones(len(points))]))

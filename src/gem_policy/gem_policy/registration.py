@@ -6,6 +6,7 @@ Where the shape is nearly round, colour decides.
 """
 
 import math
+from functools import cached_property
 
 import numpy as np
 from numba import njit
@@ -14,9 +15,8 @@ from scipy.spatial.transform import Rotation
 
 from gem_core.geometry import middle
 from gem_core.values import Array
-from gem_policy.hues import Hues
+from gem_policy.hues import Hues, cell_size
 
-FINEST, MAX_CELLS = 0.00125, 120_000
 BORDER = 0.012
 GAP = 0.009  # Holes in the reference up to this wide are taken for gaps between its points.
 SCALE = 0.0025  # A point this far from the surface costs half as much as one that is nowhere near.
@@ -30,12 +30,12 @@ class Reference:
     """The signed distance to the solid under (N, 3) points, which may have byte `colors`."""
 
     def __init__(self, points: Array, colors: Array | None) -> None:
-        self._hues = None if colors is None else Hues(points, colors)
+        self._points, self._colors = points, colors
         self._color_weight = 0.0
         self._middle = middle(points)
         lower = np.append(points[:, :2].min(axis=0) - BORDER, 0)
         extent = points.max(axis=0) + BORDER - lower
-        self._lower, self._cell = lower, max(FINEST, float(extent.prod() / MAX_CELLS) ** (1 / 3))
+        self._lower, self._cell = lower, cell_size(extent)
         shape = np.ceil(extent / self._cell).astype(int) + 1
         heights = np.zeros(shape[:2])
         np.maximum.at(
@@ -48,6 +48,11 @@ class Reference:
         distances = ndimage.distance_transform_edt(~solid) - ndimage.distance_transform_edt(solid)
         distances = ndimage.gaussian_filter(distances - np.sign(distances) / 2, 0.001 / self._cell)
         self._field = np.stack([distances, *np.gradient(distances)], -1).astype(np.float32)
+
+    @cached_property
+    def _hues(self) -> Hues | None:
+        """Only nearly round objects need it."""
+        return None if self._colors is None else Hues(self._points, self._colors)
 
     def costs(self, points: Array, colors: Array, centre: Array, yaws: Array) -> Array:
         """For each yaw, the misfit, up to 1, of (N, 3) points so turned, and then moved to fit best.
@@ -62,7 +67,7 @@ class Reference:
         )
         if right_round := np.ptp(yaws) > np.pi:
             self._color_weight = float(np.interp(np.median(costs) - costs.min(), ROUNDISH, (COLOR_WEIGHT, 0)))
-        if not (self._hues and self._color_weight):
+        if not (self._color_weight and self._hues):
             return costs
         turned = centred @ Rotation.from_rotvec(np.outer(-yaws, (0, 0, 1))).as_matrix()
         agreement = self._hues.agreement(turned + self._lower + self._cell * shifts[:, None], colors[taken])

@@ -14,6 +14,7 @@ from gem_core.health import Finding, Level
 from gem_core.values import Phase, Task
 from gem_ros import convert, images, topics
 from gem_ros.base import CellNode, run
+from gem_ros.services import attempt, serve
 from gem_teleop.bag_writer import Episode, message_types, type_name
 
 QUEUE = 30
@@ -49,19 +50,14 @@ class RecorderNode(CellNode):
             topics.TASK.subscribe(self, lambda message: self._follow(convert.to_task(message)))
         else:
             for name, act in {"start": self._start, "keep": self._keep, "discard": self._discard}.items():
-                self.create_service(Trigger, f"gem/record/{name}", partial(self._serve, act))
+                serve(self, f"gem/record/{name}", partial(self._answer, act))
 
     def findings(self) -> list[Finding]:
         state = f"recording {self._episode.path}" if self._episode else "not recording"
         return [Finding("bag", Level.ERROR if self._problem else Level.OK, self._problem or state)]
 
-    def _serve(
-        self, act: Callable[[], str], _: Trigger.Request, answer: Trigger.Response
-    ) -> Trigger.Response:
-        try:
-            answer.success, answer.message = True, act()
-        except GemError as error:
-            answer.message = str(error)
+    def _answer(self, act: Callable[[], str]) -> Trigger.Response:
+        answer = attempt(act)
         self.get_logger().info(answer.message)
         return answer
 
@@ -133,7 +129,7 @@ class RecorderNode(CellNode):
         """An episode that is under way is kept."""
         self._closer.shutdown()
         if self._episode:
-            self._serve(self._keep, Trigger.Request(), Trigger.Response())
+            self._answer(self._keep)
         super().destroy_node()
 
 
