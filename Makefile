@@ -4,6 +4,8 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 IN_VENV := . .venv/bin/activate &&
 export PYTHON
+# Modules are compiled as they are first used. Some containers forbid keeping that, which slows every start.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test setup weights
 
