@@ -29,7 +29,7 @@ def test_values_survive_the_wire(rng, count):
     values = {
         "cloud": Cloud(1.25, points, colors, rng.random(6), 0.03),
         "mask": Mask(1.25, points, rng.random(6)),
-        "tracks": Tracks(1.25, (Track(3, 1.25, *rng.random((3, 3)), 0.1, 0.2),)),
+        "tracks": Tracks(1.25, (Track(3, 1.25, *rng.random((3, 3)), 0.1, 0.2, 0.3),)),
         "task": Task(1.25, "pick", Phase.INTERACT, 3, 4, 0.0, True, False),
         "chunk": ActionChunk(1.25, 3, 4, rng.random(3), rng.random((20, 6)), rng.random(20), Status.DONE),
     }

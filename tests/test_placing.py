@@ -91,6 +91,25 @@ def test_a_stream_is_taken_in_pairs(cell, shipped):
     assert [outcome.reason for outcome in pilot.control.take_outcomes()] == ["placed", "placed"]
 
 
+@pytest.mark.parametrize("width", [0.06, 0.12], ids=["graspable", "too wide"])
+def test_work_that_begins_with_a_container_falls_into_step(cell, width):
+    world = empty_world(cell, Scenario(belt_speed=0.25))
+    peg, socket = peg_and_socket(np.random.default_rng(1), {"round": SECTIONS["round"]})
+    orphan = replace(
+        socket,
+        solids=[solid * width / np.ptp(np.concatenate(socket.solids)[:, 0]) for solid in socket.solids],
+    )
+    due = {0: orphan, 1200: peg, 2000: socket}
+    bodies, pilot = [], NetworkPilot(world, checkpoint.load())
+    pilot.control.start("insert")
+    while len(bodies) < 3 or not world.inside(*bodies[1:]):
+        assert world.time < 18
+        if world.ticks in due:
+            bodies.append(world.add(Placed(due[world.ticks], -1.0, 0, 0)))
+        pilot.drive()
+        world.step()
+
+
 @pytest.mark.parametrize("trouble", ["no container", "cancel"])
 def test_an_item_that_cannot_be_placed_goes_to_the_bin(cell, trouble):
     episode = Episode(Trial("put", cell, Scenario(belt_speed=0.25), checkpoint.SHIPPED), 0)

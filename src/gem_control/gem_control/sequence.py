@@ -10,6 +10,7 @@ from gem_control.approach import Approach
 from gem_control.composition import GRASP_TIME, combined_goal, tracking_goal
 from gem_control.goal import LEAD_ACCELERATION, Goal
 from gem_control.guidance import Guide
+from gem_control.pairing import Pairing
 from gem_control.set_down import Spot
 from gem_control.situation import Situation
 from gem_control.targets import Targets
@@ -69,7 +70,7 @@ class Sequence:
         self._spot: Spot | None = None
         self._way = Approach(cell, kinematics, 0.0, False)
         self._free_at = 0.0  # When nothing last held the tool up.
-        self._stray_container = False  # Its item was missed, so the next object is not to be picked.
+        self._pairing = Pairing()
         self._steps: dict[Phase, Callable[[Situation, Goal], Goal | None]] = {
             Phase.IDLE: self._rest,
             Phase.FAULT: self._rest,
@@ -86,7 +87,7 @@ class Sequence:
     def start(self, skill: str) -> None:
         """Begin a job. If it replaces one of another skill, whatever is in hand goes to the bin."""
         if skill != self.skill:
-            self.skill, self.hang, self._stray_container = skill, 0.0, False
+            self.skill, self.hang, self._pairing = skill, 0.0, Pairing()
             self._grasp_height = math.inf
             self.phase = Phase.RETREAT if self.phase in (Phase.APPROACH, Phase.INTERACT) else self.phase
         self.working = True
@@ -120,14 +121,13 @@ class Sequence:
     def _count_passed(self, seen: Situation) -> None:
         in_hand = self.target_id if seen.grip.gripping and not self._delivering else NO_TARGET
         others = replace(seen.tracks, tracks=tuple(t for t in seen.tracks.tracks if t.id != in_hand))
-        for track_id, reason in self._targets.passed(others, seen.now):
+        for track, reason in self._targets.passed(others, seen.now):
             if self._delivering:
                 self._abandon(seen, "its container passed")
-            elif self._stray_container:
-                self._stray_container = False
-            else:
-                self.outcomes.append(Outcome(seen.now, track_id, False, reason))
-                self._stray_container = self.skill in PAIRED
+            elif not self._pairing.orphaned(track):
+                self.outcomes.append(Outcome(seen.now, track.id, False, reason))
+                if self.skill in PAIRED:
+                    self._pairing.lose(track)
 
     def _abandon(self, seen: Situation, reason: str) -> None:
         """Give up on placing. The item goes to the bin."""
@@ -167,12 +167,14 @@ class Sequence:
             return last
         self.target_id = track.id if track else NO_TARGET
         if self.hang and not seen.grip.holding:
-            self._stray_container, self.target_id = True, NO_TARGET
+            self.target_id = NO_TARGET
+            self._pairing.lose()
             self._finish(seen, False, "dropped on the way")
-        elif track and self._stray_container:
-            self._stray_container = False
+        elif track and self._pairing.orphaned(track):
             self._targets.finish(track.id)
         elif track and not seen.en_route:
+            if not self.hang:
+                self._pairing.take(track)
             self._begin_attempt(seen)
             return last
         return self._at(self._cell.ready, self._opening)
@@ -223,7 +225,10 @@ class Sequence:
         if self._spot and self._turning:
             wanted = np.append(seen.pose[:5], goal.pose[5])
             self._spot.spare_wrist(self._kinematics, wanted, self.swing, seen.now)
-        if self._way.arrived:
+        if self._way.arrived and self._delivering and not self._pairing.fits(track):
+            self.target_id = NO_TARGET  # That is the next item, and not finished with.
+            self._abandon(seen, "the next object is too small to be its container")
+        elif self._way.arrived:
             if not self._turning:
                 self._targets.attempted(track.id)
             self._start = track.at(seen.now + self._cell.control.arm_lag)[0]

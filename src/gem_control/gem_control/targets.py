@@ -56,7 +56,7 @@ class Targets:
         """Never choose this object again."""
         self._finished.add(track_id)
 
-    def passed(self, tracks: Tracks, now: float) -> list[tuple[int, str]]:
+    def passed(self, tracks: Tracks, now: float) -> list[tuple[Track, str]]:
         """Objects that have just left reach untaken, each with the reason. Vanished ids are forgotten."""
         gone = []
         for track in tracks.tracks:
@@ -67,7 +67,7 @@ class Targets:
                 track.id in self._came - self._finished
                 and -math.inf < leaves < 0 < abs(track.velocity[0]) - 3 * track.velocity_sigma
             ):
-                gone.append((track.id, "not grasped" if self._attempts[track.id] else "not reached in time"))
+                gone.append((track, "not grasped" if self._attempts[track.id] else "not reached in time"))
                 self._finished.add(track.id)
         present = {track.id for track in tracks.tracks}
         self._finished &= present

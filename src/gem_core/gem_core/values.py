@@ -142,6 +142,7 @@ class Track:
     acceleration: Array
     position_sigma: float
     velocity_sigma: float
+    length: float = 0.0  # The greatest that it has been seen to have, from above.
 
     @classmethod
     def still(cls, track_id: int, stamp: float, position: Array) -> "Track":

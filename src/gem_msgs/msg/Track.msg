@@ -6,3 +6,5 @@ geometry_msgs/Vector3 acceleration
 # Standard deviations.
 float64 position_sigma
 float64 velocity_sigma
+# The greatest length that it has been seen to have, from above.
+float64 length

@@ -108,6 +108,7 @@ def from_tracks(tracks: Tracks) -> msg.Tracks:
             acceleration=Vector3(**_xyz(track.acceleration)),
             position_sigma=float(track.position_sigma),
             velocity_sigma=float(track.velocity_sigma),
+            length=float(track.length),
         )
         for track in tracks.tracks
     ]
@@ -125,6 +126,7 @@ def to_tracks(message: msg.Tracks) -> Tracks:
             _vector(t.acceleration),
             t.position_sigma,
             t.velocity_sigma,
+            t.length,
         )
         for t in message.tracks
     ]

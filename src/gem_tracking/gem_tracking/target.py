@@ -28,7 +28,7 @@ class Target:
         self._history: deque[tuple[float, ...]] = deque([(stamp, *anchor[:2], 1e-6, 1e-6)], maxlen=WINDOW)
         self._anchor_offset = np.array([0, 0, anchor[2]])
         self._grasp: Array | None = None  # While it is carried, the anchor in the frame of the tool.
-        self._size = float(len(points))
+        self._size, self._length = float(len(points)), 0.0
         self.track = self._track(stamp, *self._fit(stamp))
 
     def observe(self, stamp: float, points: Array, hollow: bool = False, covered: bool = False) -> None:
@@ -91,4 +91,8 @@ class Target:
         return motion, sigmas.max(axis=0)
 
     def _track(self, stamp: float, motion: Array, sigmas: Array) -> Track:
-        return Track(self.id, stamp, motion[0] + self._anchor_offset, motion[1], motion[2], *sigmas.tolist())
+        self._length = max(self._length, 2 * self.outline.radius)
+        position, (position_sigma, velocity_sigma) = motion[0] + self._anchor_offset, sigmas.tolist()
+        return Track(
+            self.id, stamp, position, motion[1], motion[2], position_sigma, velocity_sigma, self._length
+        )
