@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import os
 import signal
 import subprocess
@@ -12,7 +13,8 @@ import numpy as np
 from mock_cell import Operator, command, running
 
 from gem_core.values import ActionChunk, Phase, Status, Task
-from gem_ros import convert, topics
+from gem_ros import convert
+from gem_sim_bridge.mishaps import JUMP
 
 NODES = ("perception", "policy", "tracking", "control", "guard")
 NO_TRACKS, NO_JOINTS = "no tracks", "no joint states"
@@ -23,8 +25,8 @@ FAULTS = {
     **{f"{how} {camera}": NO_TRACKS for how in ("silent", "nan") for camera in ("wrist", "external")},
     "late joints": NO_JOINTS,
     "stuck arm": "not following",
-    "clock back": "",
-    "clock forward": "",
+    "clock back": "jumped by -",
+    "clock forward": "jumped by +",
     "network nan": "not finite",
     "network huge": "absurd",
     "second copy": "",
@@ -49,18 +51,20 @@ def _inject(operator: Operator, fault: str) -> Callable[[], object]:
     """Begin a fault. Gives what ends it."""
     how, what = fault.split()
     if how in ("kill", "freeze"):
-        os.kill(pid := operator.pid(what), signal.SIGKILL if how == "kill" else signal.SIGSTOP)
-        return lambda: os.kill(pid, signal.SIGCONT) if how == "freeze" else None
+        # Simulated time stands for a while, so a killed node would be back too soon if it could be started.
+        os.kill(stopped := operator.graph.pid if how == "kill" else operator.pid(what), signal.SIGSTOP)
+        if how == "kill":
+            os.kill(operator.pid(what), signal.SIGKILL)
+        return lambda: os.kill(stopped, signal.SIGCONT)
     if how == "network":
-        task, publisher = operator.task.value, topics.ACTIONS.publisher(operator.node)
+        task = operator.task.value
         assert task
-        operator.until(publisher.get_subscription_count)
         offsets = np.full((20, 6), np.nan if what == "nan" else 1e9)
         chunk = ActionChunk(
             operator.now, task.target_id, task.attempt, np.zeros(3), offsets, np.ones(20), Status.DONE
         )
-        timer = operator.node.create_timer(0.01, lambda: publisher.publish(convert.from_chunk(chunk)))
-        return lambda: operator.node.destroy_timer(timer) and operator.node.destroy_publisher(publisher)
+        timer = operator.node.create_timer(0.01, lambda: operator.actions.publish(convert.from_chunk(chunk)))
+        return lambda: operator.node.destroy_timer(timer)
     operator.mishap(fault)
     return lambda: operator.mishap("")
 
@@ -85,8 +89,8 @@ def trial(operator: Operator, cell: str, fault: str, moment: str, delay: float) 
     if fault == "second copy":
         wrong += _second_copy(operator, cell)
     else:
-        end = _inject(operator, fault)
-        began = operator.now
+        with operator.time_stopped():
+            end, began = _inject(operator, fault), operator.now
         try:
             operator.wait(LASTS)
         finally:
@@ -94,7 +98,7 @@ def trial(operator: Operator, cell: str, fault: str, moment: str, delay: float) 
         named = [
             stamp for stamp, _, each in operator.problems if FAULTS[fault] and FAULTS[fault] in each.text
         ]
-        response = round(named[0] - began, 3) if named else None
+        response = round(math.remainder(named[0] - began, JUMP), 3) if named else None
         if fault != "stuck arm":  # That is no lost input, and it shows only when the arm is told to move.
             wrong += ["the cause is not in diagnostics"] * bool(FAULTS[fault] and not named)
             wrong += ["the response was late"] * bool(response and response > RESPONSE)

@@ -1,7 +1,9 @@
 """A graph on mock hardware, and an operator's node beside it. The benchmarks and the tests share it."""
 
+import math
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -26,7 +28,7 @@ from gem_ros import convert, diagnostics, topics
 from gem_ros.base import Latest
 from gem_ros.joints import JointCodec
 from gem_ros.stamps import seconds
-from gem_sim_bridge.mishaps import MISHAP
+from gem_sim_bridge.mishaps import JUMP, MISHAP
 
 GEM = [sys.executable, "-c", "from gem_cli.main import main; main()"]
 PATIENCE = 180.0  # Real seconds.
@@ -46,7 +48,7 @@ class Operator:
         self.problems: list[tuple[float, str, Finding]] = []
         self.now, self.height, self.lowest = 0.0, 0.0, 1.0
         self._codec, self._kinematics = JointCodec(self.cell), Kinematics(self.cell)
-        self._mishaps = MISHAP.publisher(node)
+        self._mishaps, self.actions = MISHAP.publisher(node), topics.ACTIONS.publisher(node)
         topics.Topic("/clock", Clock).subscribe(node, self._on_clock)
         topics.GUARDED_STATES.subscribe(node, self._on_joints)
         topics.DIAGNOSTICS.subscribe(node, self._on_diagnostics)
@@ -91,9 +93,22 @@ class Operator:
             self._executor.spin_once(timeout_sec=0.05)
 
     def wait(self, simulated: float) -> None:
-        """Listen for this many seconds of the cell's clock."""
+        """Listen for this many seconds of the cell's clock. A mishap's jump does not count."""
         start = self.now
-        self.until(lambda: abs(self.now - start) >= simulated)
+        self.until(lambda: abs(math.remainder(self.now - start, JUMP)) >= simulated)
+
+    @contextmanager
+    def time_stopped(self) -> Iterator[None]:
+        """Hold the simulator, so that `now` is the cell's clock and not some ticks behind it."""
+        os.kill(bridge := self.pid("sim_bridge"), signal.SIGSTOP)
+        try:
+            heard = None
+            while heard != self.now:
+                heard, quiet_at = self.now, time.monotonic() + 0.05
+                self.until(lambda: time.monotonic() > quiet_at)  # noqa: B023
+            yield
+        finally:
+            os.kill(bridge, signal.SIGCONT)
 
     def call(self, service: str, request: Any = None, kind: Any = Trigger) -> Any:
         """A service's response."""
@@ -146,6 +161,6 @@ def running(kind: str, cell: str = "panda", namespace: str = "", **arguments: ob
             operator.until(lambda: operator.task.value)
             yield operator
         finally:
-            rclpy.shutdown()
+            rclpy.try_shutdown()
             graph.terminate()
             graph.wait(60)

@@ -150,6 +150,18 @@ def test_the_mock_controller_trips_on_steps_and_rejects_what_the_real_one_does(c
     }
 
 
+def test_the_metronomes_beat_stays_even_when_the_clock_is_stepped(rng):
+    metronome, offset, beats = Metronome(), 1000.0, []
+    for step in range(200):
+        if step % 20 == 10:
+            metronome.leap(leap := rng.uniform(-30, 30))
+            offset += leap
+        ticks = metronome.due(offset + step * CONTROL_PERIOD)
+        beats += [tick * CONTROL_PERIOD + metronome.skew - offset for tick in ticks]
+    assert len(beats) >= 199
+    np.testing.assert_allclose(np.diff(beats), CONTROL_PERIOD, atol=1e-9)
+
+
 def test_the_metronome_gives_each_period_once():
     metronome, epoch = Metronome(), 1.8e9
     ticks = [tick for late in (0.0, 0.0061, 0.0099, 0.0222, 0.025) for tick in metronome.due(epoch + late)]

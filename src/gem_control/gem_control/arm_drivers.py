@@ -29,6 +29,7 @@ class ArmDriver(ABC):
     """Give `send` one setpoint for each control period. This base is for drivers that hold the last one."""
 
     kind: Any
+    skew = 0.0  # The metronome's.
 
     def __init__(self, node: Node, cell: Cell) -> None:
         assert cell.hardware
@@ -85,7 +86,7 @@ class Trajectories(ArmDriver):
         self._spline.add(command.positions)
         if not 0 < self._age <= EASING:
             message = self._message(command)
-            if tick_at(self._node.get_clock().now().nanoseconds / 1e9) - tick >= TRAJECTORY_LEAD:
+            if tick_at(self._node.get_clock().now().nanoseconds / 1e9 - self.skew) - tick >= TRAJECTORY_LEAD:
                 self._spline.retract()  # The arm is braking by now, and would jump.
                 return False
             self._publisher.publish(message)
@@ -108,7 +109,7 @@ class Trajectories(ArmDriver):
             points.append(
                 JointTrajectoryPoint(positions=p, velocities=v, accelerations=a, time_from_start=after)
             )
-        start = header(command.stamp + periods[0] * CONTROL_PERIOD, "")
+        start = header(command.stamp + self.skew + periods[0] * CONTROL_PERIOD, "")
         return JointTrajectory(header=start, joint_names=self._names, points=points)
 
 

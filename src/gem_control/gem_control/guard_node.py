@@ -19,6 +19,7 @@ from gem_ros.joints import JointCodec, to_command
 
 SLACK = TRAJECTORY_LEAD - 2  # A timer that is later than this has let the last trajectory begin to brake.
 BELT_EVERY = 10
+LEAP = 0.002  # A change this large between the real clock and the steady one is a step.
 
 
 class GuardNode(CellNode):
@@ -33,8 +34,9 @@ class GuardNode(CellNode):
         self._simulated = self.get_parameter("use_sim_time").value
         self._steady, self._fault, self._problem, self._stopping = 0.0, "", "", True
         self._woke, self._passed = time.monotonic(), 0.0
+        self._offset = self._now() - time.monotonic()
         topics.COMMAND.subscribe(self, self._on_command)
-        self.create_timer(CONTROL_PERIOD, self._on_timer)
+        self.every_period(self._on_timer)
 
     @property
     def busy(self) -> bool:
@@ -68,7 +70,18 @@ class GuardNode(CellNode):
         """A simulator may run slowly or pause, so there the heartbeat is counted in its periods."""
         return self._steady if self._simulated else time.monotonic()
 
+    def _follow_leap(self) -> None:
+        """When the real clock is stepped, the setpoints must keep their spacing in true time."""
+        before, now, after = time.monotonic(), self._now(), time.monotonic()
+        if after - before < LEAP / 4:  # Or this process was interrupted between the readings.
+            leap, self._offset = now - after - self._offset, now - after
+            if abs(leap) > LEAP:
+                self._metronome.leap(leap)
+                self._link.arm.skew = self._metronome.skew
+
     def _on_timer(self) -> None:
+        if not self._simulated:
+            self._follow_leap()
         guard, ticks = self._guard, self._metronome.due(self._now())
         stalled, self._woke = time.monotonic() - self._woke, time.monotonic()
         if len(ticks) > SLACK:

@@ -1,5 +1,6 @@
 """The control node: tracks, actions and joint states to joint commands, at the control rate."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -15,7 +16,7 @@ from gem_core.cell import Cell
 from gem_core.errors import GemError
 from gem_core.health import Finding, Level
 from gem_core.metronome import Metronome
-from gem_core.values import ACTION_PERIOD, CONTROL_PERIOD, Guidance
+from gem_core.values import ACTION_PERIOD, CLOCK_JUMP, CONTROL_PERIOD, Guidance
 from gem_ros import convert, topics
 from gem_ros.base import CellNode, run
 from gem_ros.joints import JointCodec, from_command
@@ -23,6 +24,7 @@ from gem_ros.services import attempt, serve
 
 CATCH_UP = 12  # The most control periods that are run at once, after a late timer.
 OLDEST = 0.25
+JUMP_SHOWN = 5.0  # Real seconds.
 CHECKED = ("perception", "policy", "tracking", "guard")
 
 
@@ -54,6 +56,7 @@ class ControlNode(CellNode):
         self._codec, self._metronome = JointCodec(cell), Metronome()
         self._stop_input = StopInput(self, hardware.stop_topic) if hardware and hardware.stop_topic else None
         self._told, self._fault = stage.task, ""
+        self._jump, self._jump_shown_until = 0.0, 0.0
         self._commands = self.output(topics.COMMAND if hardware else topics.JOINT_COMMAND)
         self._tasks = self.output(topics.TASK)
         self._server = ManipulateServer(self, stage)
@@ -69,17 +72,21 @@ class ControlNode(CellNode):
         }
         for name, act in services.items():
             serve(self, f"gem/{name}", partial(attempt, act))
-        self.create_timer(CONTROL_PERIOD, self._on_timer)
+        self.every_period(self._on_timer)
 
     def findings(self) -> list[Finding]:
+        jump = Finding("clock", Level.WARNING, f"it jumped by {self._jump:+.1f} s between two control steps")
+        return [Finding("state", *self._state()), *[jump] * (time.monotonic() < self._jump_shown_until)]
+
+    def _state(self) -> tuple[Level, str]:
         stage = self._stage
         if stage.fault:
-            return [Finding("state", Level.WARNING if stage.fault == DISARMED else Level.ERROR, stage.fault)]
+            return Level.WARNING if stage.fault == DISARMED else Level.ERROR, stage.fault
         if stage.guide and stage.guide.lost:
-            return [Finding("state", Level.WARNING, "no guidance comes, or its stamps are not of now")]
+            return Level.WARNING, "no guidance comes, or its stamps are not of now"
         if stage.hindrance:
-            return [Finding("state", Level.WARNING, f"held back by {stage.hindrance}")]
-        return [Finding("state", Level.OK, f"armed; {stage.task.phase.name.lower()}")]
+            return Level.WARNING, f"held back by {stage.hindrance}"
+        return Level.OK, f"armed; {stage.task.phase.name.lower()}"
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
         """Refused while armed, since the arm would be left where it is."""
@@ -121,6 +128,9 @@ class ControlNode(CellNode):
                     self._codec.write(now, command.positions, command.velocities, command.opening)
                 )
         task = stage.task
+        if self._told.stamp and abs(jump := task.stamp - self._told.stamp) > CLOCK_JUMP:
+            self._jump, self._jump_shown_until = jump, time.monotonic() + JUMP_SHOWN
+            self.diagnostics.publish()
         unchanged = replace(self._told, stamp=task.stamp, swing=task.swing) == task
         if not unchanged or abs(task.stamp - self._told.stamp) > ACTION_PERIOD:
             self._told = task

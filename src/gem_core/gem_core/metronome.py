@@ -11,10 +11,20 @@ def tick_at(time: float) -> int:
 
 
 class Metronome:
-    """Counts periods from the clock's zero, so that two processes agree on them."""
+    """Counts periods from the clock's zero, so that two processes agree on them.
+
+    `skew` is what must be added to a tick's time for the beat to be even across each `leap`.
+    """
 
     def __init__(self) -> None:
         self._last: int | None = None
+        self.skew = 0.0
+
+    def leap(self, seconds: float) -> None:
+        """The clock has been set forward by this much, with no time passing."""
+        whole = round((self.skew + seconds) / CONTROL_PERIOD)
+        self.skew += seconds - whole * CONTROL_PERIOD
+        self._last = None if self._last is None else self._last + whole
 
     def rewind(self, tick: int) -> None:
         """Make this tick, and those after it, due again."""

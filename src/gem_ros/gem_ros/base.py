@@ -9,6 +9,8 @@ from typing import Any, Generic, TypeVar
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType, JumpThreshold
+from rclpy.duration import Duration
 from rclpy.executors import Executor
 from rclpy.experimental import EventsExecutor
 from rclpy.lifecycle import LifecycleNode
@@ -20,6 +22,7 @@ from gem_core.cell import load_cell
 from gem_core.errors import GemError
 from gem_core.health import Finding, Level
 from gem_core.isaac import in_isaac
+from gem_core.values import CLOCK_JUMP, CONTROL_PERIOD
 from gem_ros import topics
 from gem_ros.diagnostics import PERIOD, Diagnostics
 
@@ -54,6 +57,17 @@ class CellNode(LifecycleNode):
     def output(self, topic: topics.Topic) -> Any:
         """A publisher that follows the lifecycle."""
         return self.create_lifecycle_publisher(topic.kind, topic.name, topic.quality)
+
+    def every_period(self, step: Callable[[], None]) -> None:
+        """Call `step` at the control rate. A timer on a clock that is set back would stall."""
+        if self.get_parameter("use_sim_time").value:
+            back = JumpThreshold(
+                min_forward=None, min_backward=Duration(seconds=-CLOCK_JUMP), on_clock_change=False
+            )
+            self._on_reset = self.get_clock().create_jump_callback(back, post_callback=lambda _: step())
+            self.create_timer(CONTROL_PERIOD, step)
+        else:
+            self.create_timer(CONTROL_PERIOD, step, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     @property
     def active(self) -> bool:
@@ -118,5 +132,5 @@ def run(make: Callable[[], CellNode]) -> None:
     except GemError as error:
         sys.exit(f"error: {error}")
     finally:
-        gc.unfreeze()
+        gc.unfreeze()  # Or ruckig reports leaks at the exit.
         rclpy.shutdown()

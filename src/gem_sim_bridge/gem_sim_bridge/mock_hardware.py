@@ -14,7 +14,7 @@ from trajectory_msgs.msg import JointTrajectory
 from gem_core.cell import Cell
 from gem_core.isaac import FINGERS
 from gem_core.values import CONTROL_PERIOD, Array, Joints
-from gem_ros.stamps import header
+from gem_ros.stamps import header, seconds
 from gem_ros.topics import Topic, interface
 from gem_sim_bridge.limit_watch import LimitWatch
 from gem_sim_bridge.mock_gripper import MockGripper
@@ -36,7 +36,7 @@ class MockHardware:
             arm.protocol,
         )
         self.faults: Counter[str] = Counter()
-        self._positions, self._opening = start.positions, start.opening
+        self._positions, self._opening, self._stamp = start.positions, start.opening, math.nan
         self._watch, self._idle, self._ticks = LimitWatch(cell.arm, CONTROL_PERIOD, self.faults), 0, 0
         self._controller = controller = TrajectoryController(cell, start.positions, self.faults)
         self._gripper = MockGripper(node, cell, self.faults) if self._fingers.action else None
@@ -60,8 +60,6 @@ class MockHardware:
     def setpoint(self, joints: Joints) -> tuple[Array, float]:
         """Positions and opening for the next period."""
         self._idle += 1
-        if self._idle > BROKEN_OFF:
-            self._watch.restart()
         if self._gripper:
             self._gripper.update(joints.stamp, joints.opening)
         positions = self._controller.step() if self._protocol == "trajectory" else self._positions
@@ -91,11 +89,14 @@ class MockHardware:
         self._states.publish(JointState(header=stamp, name=names, position=positions, velocity=velocities))
         return True
 
-    def _hold(self, positions: Any, finger: float | None = None) -> None:
+    def _hold(self, positions: Any, finger: float | None = None, stamp: float = math.nan) -> None:
         if len(positions) != len(self._names) or not np.isfinite(positions).all():
             self.faults["a command has missing or non-finite positions"] += 1
             return
-        self._positions, self._idle = np.array(positions), 0
+        # Simulated time does not wait for setpoints, so one that is stamped as the next is no new start.
+        if self._idle > BROKEN_OFF and not 0 < stamp - self._stamp < 1.5 * CONTROL_PERIOD:
+            self._watch.restart()
+        self._positions, self._idle, self._stamp = np.array(positions), 0, stamp
         self._watch.add(self._positions[None])
         if finger is not None:
             self._opening = (
@@ -111,11 +112,11 @@ class MockHardware:
             self.faults["a Piper command has no gripper, which closes it"] += 1
         if len(message.velocity) < 7 or not 1 <= message.velocity[6] <= 100:
             self.faults["a Piper command has no speed"] += 1
-        self._hold(self._named(message), [*message.position, *[0.0] * 7][6])
+        self._hold(self._named(message), [*message.position, *[0.0] * 7][6], seconds(message.header))
 
     def _on_arx5(self, message: Any) -> None:
         if message.mode == 5:
-            self._hold(message.joint_pos, message.gripper)
+            self._hold(message.joint_pos, message.gripper, seconds(message.header))
         else:
             self.faults["an ARX5 command is not in joint mode"] += 1
 
@@ -123,4 +124,5 @@ class MockHardware:
         if len(message.name) != len(message.position) or not set(FINGERS) <= set(message.name):
             self.faults["an Isaac command does not give each joint a position"] += 1
         else:
-            self._hold(self._named(message), message.position[message.name.index(FINGERS[0])])
+            finger = message.position[message.name.index(FINGERS[0])]
+            self._hold(self._named(message), finger, seconds(message.header))
