@@ -47,26 +47,31 @@ RESPONSE = 0.15
 LASTS = 1.5
 
 
-def _inject(operator: Operator, fault: str) -> Callable[[], object]:
-    """Begin a fault. Gives what ends it."""
+def _inject(operator: Operator, fault: str) -> tuple[float, Callable[[], object]]:
+    """Begin a fault. Gives the time, and what ends it."""
     how, what = fault.split()
-    if how in ("kill", "freeze"):
-        # Simulated time stands for a while, so a killed node would be back too soon if it could be started.
-        os.kill(stopped := operator.graph.pid if how == "kill" else operator.pid(what), signal.SIGSTOP)
-        if how == "kill":
-            os.kill(operator.pid(what), signal.SIGKILL)
-        return lambda: os.kill(stopped, signal.SIGCONT)
-    if how == "network":
-        task = operator.task.value
-        assert task
-        offsets = np.full((20, 6), np.nan if what == "nan" else 1e9)
-        chunk = ActionChunk(
-            operator.now, task.target_id, task.attempt, np.zeros(3), offsets, np.ones(20), Status.DONE
-        )
-        timer = operator.node.create_timer(0.01, lambda: operator.actions.publish(convert.from_chunk(chunk)))
-        return lambda: operator.node.destroy_timer(timer)
-    operator.mishap(fault)
-    return lambda: operator.mishap("")
+    if how not in ("kill", "freeze", "network"):
+        return operator.mishap(fault), lambda: operator.mishap("")
+    with operator.time_stopped():
+        return operator.now, _nonsense(operator, what) if how == "network" else _signal(operator, how, what)
+
+
+def _signal(operator: Operator, how: str, node: str) -> Callable[[], object]:
+    # Simulated time stands for a while, so a killed node would be back too soon if it could be started.
+    os.kill(stopped := operator.graph.pid if how == "kill" else operator.pid(node), signal.SIGSTOP)
+    if how == "kill":
+        os.kill(operator.pid(node), signal.SIGKILL)
+    return lambda: os.kill(stopped, signal.SIGCONT)
+
+
+def _nonsense(operator: Operator, kind: str) -> Callable[[], object]:
+    task, offsets = operator.task.value, np.full((20, 6), np.nan if kind == "nan" else 1e9)
+    assert task
+    chunk = ActionChunk(
+        operator.now, task.target_id, task.attempt, np.zeros(3), offsets, np.ones(20), Status.DONE
+    )
+    timer = operator.node.create_timer(0.01, lambda: operator.actions.publish(convert.from_chunk(chunk)))
+    return lambda: operator.node.destroy_timer(timer)
 
 
 def _second_copy(operator: Operator, cell: str) -> list[str]:
@@ -89,8 +94,7 @@ def trial(operator: Operator, cell: str, fault: str, moment: str, delay: float) 
     if fault == "second copy":
         wrong += _second_copy(operator, cell)
     else:
-        with operator.time_stopped():
-            end, began = _inject(operator, fault), operator.now
+        began, end = _inject(operator, fault)
         try:
             operator.wait(LASTS)
         finally:

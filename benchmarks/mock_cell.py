@@ -131,9 +131,17 @@ class Operator:
                 raise TimeoutError(answer.message)
             self.wait(0.2)
 
-    def mishap(self, text: str) -> None:
-        """Set a fault of the mock hardware."""
+    def mishap(self, text: str) -> float:
+        """Set a fault of the mock hardware. Gives the time from which it holds."""
+
+        def stamps() -> list[str]:
+            return re.findall(r"mishap '.*' from ([\d.]+)\n", self.log.read_text())
+
+        known = len(stamps())
+        self.until(self._mishaps.get_subscription_count)
         self._mishaps.publish(String(data=text))
+        self.until(lambda: len(stamps()) > known)
+        return float(stamps()[-1])
 
     def pid(self, name: str) -> int:
         """The process of one of this graph's nodes."""

@@ -23,10 +23,12 @@ class Mishaps:
     def __init__(self, node: Node, offset: float) -> None:
         self.offset, self._jump, self.present = offset, 0.0, ""
         self._joints: deque[Joints] = deque(maxlen=LATE)
+        self._log = node.get_logger()
         MISHAP.subscribe(node, self._on_message)
 
     def _on_message(self, message: String) -> None:
         self.present = message.data
+        self._log.info(f"mishap {message.data!r} from {self._joints[-1].stamp if self._joints else 0:.3f}")
         self._jump += {"clock back": -JUMP, "clock forward": JUMP}.get(message.data, 0.0)
 
     def joints(self, joints: Joints) -> Joints:
