@@ -39,6 +39,7 @@ class Episode:
             folder / UNFINISHED / self.path.name, version=9, storage_plugin=StoragePlugin.MCAP
         )
         self._writer.open()
+        self.whole = False
         self._connections = {
             name: self._writer.add_connection(name, kind, typestore=types) for name, kind in topics.items()
         }
@@ -50,6 +51,7 @@ class Episode:
     def keep(self) -> None:
         """Finish the bag."""
         self._writer.close()
+        self.whole = True
         for path in self._writer.path.iterdir():
             with path.open("rb") as file:
                 os.fsync(file.fileno())

@@ -15,7 +15,7 @@ from gem_core.values import Phase, Task
 from gem_ros import convert, images, topics
 from gem_ros.base import CellNode, run
 from gem_ros.services import attempt, serve
-from gem_teleop.bag_writer import Episode, message_types, type_name
+from gem_teleop.bag_writer import UNFINISHED, Episode, message_types, type_name
 
 QUEUE = 30
 SHORTEST, LONGEST = 3.0, 60.0  # Seconds, of the bags that the recorder ends by itself.
@@ -92,10 +92,12 @@ class RecorderNode(CellNode):
         return "discarded"
 
     def _failed(self, error: OSError, episode: Episode | None = None) -> str:
-        self._problem = f"the episode is lost: {self._folder}: {error.strerror or error}"
+        whole = episode and episode.whole
+        fate = f"left in {UNFINISHED}" if whole else "lost"
+        self._problem = f"the episode is {fate}: {self._folder}: {error.strerror or error}"
         self._retry_at = time.monotonic() + RETRY
         with suppress(OSError):
-            if episode:
+            if episode and not whole:
                 episode.discard()
         return self._problem
 
