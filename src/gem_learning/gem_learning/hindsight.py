@@ -90,9 +90,17 @@ class Hindsight:
             t.id: math.dist((t.position + (cloud.stamp - t.stamp) * t.velocity)[:2], cloud.tool_pose[:2])
             for t in latest
         }
-        if min(distances.values(), default=math.inf) > TARGET_WITHIN:
+        near = [key for key, distance in distances.items() if distance <= TARGET_WITHIN]
+        if not near:
             raise DatasetError("no object was seen on its way to the fingers")
-        chosen = min(distances, key=distances.__getitem__)
+        # A camera that is a little off shows bits of the fingers, and those are never far from the tool.
+        came = {
+            t.id
+            for each in moments
+            for t in each.tracks
+            if math.dist(t.position[:2], each.cloud.tool_pose[:2]) > TARGET_WITHIN
+        }
+        chosen = min(near, key=lambda key: (key not in came, distances[key]))
         seen = [track for each in moments for track in each.tracks if track.id == chosen]
         velocity = np.median([track.velocity for track in seen], axis=0)
         return _Path(np.array([t.stamp for t in seen]), np.array([t.position for t in seen]), velocity)
