@@ -69,8 +69,10 @@ class Trajectories(ArmDriver):
     kind = JointTrajectory
     _spline: Spline | None = None
     _age = _tick = _rejoin = 0
+    _lapsed = False
 
     def lapse(self, periods: int, positions: Array) -> tuple[Array, Array]:
+        self._lapsed = True
         return self._spline.lapse(periods) if self._spline else super().lapse(periods, positions)
 
     def rest(self) -> None:
@@ -81,8 +83,9 @@ class Trajectories(ArmDriver):
         if not self._spline:
             self._spline, self._age = Spline(command.positions, np.array(self._cell.arm.acceleration)), 0
         tick = tick_at(command.stamp)
-        if tick != self._tick + 1:  # The driver may be a little off the path, so let it find its way back.
-            self._rejoin = tick + TRAJECTORY_LEAD
+        # After a lapse, or a clock that went back, the driver may be a little off the path.
+        if self._lapsed or tick <= self._tick:
+            self._rejoin, self._lapsed = tick + TRAJECTORY_LEAD, False
         self._spline.add(command.positions)
         if not 0 < self._age <= EASING:
             message = self._message(command)

@@ -121,7 +121,7 @@ class Control(Section):
     max_turn: float = Field(default=2.75, ge=1.6, le=2.75)  # Of the wrist either way, for its cables.
     contact: Size = 0.0015  # A tool this much higher than it should be has met something.
     following_error: Size = 0.03  # A tool this far from where it should be is stuck, or no longer driven.
-    silence: Annotated[Seconds, Field(gt=0)] = 0.12  # The longest wait from one set of tracks to the next.
+    silence: Annotated[Seconds, Field(gt=0)] = 0.11  # The longest wait from one set of tracks to the next.
     sensing_timeout: Annotated[Seconds, Field(gt=0)] = 0.25  # From the exposure.
     joint_timeout: Annotated[Seconds, Field(gt=0)] = 0.1
 
