@@ -6,6 +6,7 @@ import math
 import os
 import signal
 import subprocess
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -151,6 +152,8 @@ def main() -> None:
                 results.append({"seed": seed, **trial(operator, cell, fault, moment, delay)})
                 given.json.write_text("[\n" + ",\n".join(map(json.dumps, results)) + "\n]\n")
                 print(results[-1], flush=True)
+                if results[-1]["wrong"]:
+                    print(operator.log.read_text()[-3000:], file=sys.stderr)
     print(f"{sum(not each['wrong'] for each in results)} of {len(results)} as they must be")
 
 

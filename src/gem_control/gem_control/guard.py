@@ -20,6 +20,7 @@ NEAR, SLOW = 0.05, 0.3  # The first command must be this near the arm, in radian
 FAR = 0.3  # A later one this far from the setpoint is a jump.
 STILL = 1e-6
 ARRIVED = 0.02
+SETTLING = 0.2  # Beyond its lag, for an arm that was just let go to be where its readings say.
 
 
 class Guard:
@@ -31,7 +32,7 @@ class Guard:
     def __init__(self, cell: Cell) -> None:
         self._cell, self._kinematics = cell, Kinematics(cell)
         self._commands: deque[Command] = deque(maxlen=64)
-        self._heard, self._age = -np.inf, 0
+        self._heard, self._drove, self._age = -np.inf, -np.inf, 0
         self._escape: tuple[Servo, Goal] | None = None
         self.limiter: JointLimiter | None = None  # None while the arm is left alone.
         self._opening, self.problem = 0.0, ""
@@ -53,9 +54,11 @@ class Guard:
     def step(self, tick: int, steady: float, joints: Joints | None) -> Command | None:
         """The driver's setpoint for this control period, if the arm is being driven."""
         now, alive = tick * CONTROL_PERIOD, steady - self._heard <= HEARTBEAT
-        if not self.limiter and not (alive and self._begin(now, joints)):
+        settled = steady - self._drove > self._cell.control.arm_lag + SETTLING
+        if not self.limiter and not (alive and settled and self._begin(now, joints)):
             return None
         assert self.limiter
+        self._drove = steady
         limiter, last = self.limiter, self._commands[-1] if self._commands else None
         if (
             last

@@ -33,7 +33,7 @@ class GuardNode(CellNode):
         self._states, self._belt = self.output(topics.GUARDED_STATES), self.output(topics.BELT_STOP)
         self._simulated = self.get_parameter("use_sim_time").value
         self._steady, self._fault, self._problem, self._stopping = 0.0, "", "", True
-        self._woke, self._passed = time.monotonic(), 0.0
+        self._woke, self._stalled, self._passed = time.monotonic(), 0.0, 0.0
         self._offset = self._now() - time.monotonic()
         topics.COMMAND.subscribe(self, self._on_command)
         self.every_period(self._on_timer)
@@ -83,9 +83,11 @@ class GuardNode(CellNode):
         if not self._simulated:
             self._follow_leap()
         guard, ticks = self._guard, self._metronome.due(self._now())
-        stalled, self._woke = time.monotonic() - self._woke, time.monotonic()
+        # A stall is remembered for a while, since a simulator's clock catches up in several steps.
+        slept, self._woke = time.monotonic() - self._woke, time.monotonic()
+        self._stalled = max(slept, self._stalled - slept)
         if len(ticks) > SLACK:
-            held_up = len(ticks) * CONTROL_PERIOD < stalled + CLOCK_JUMP  # Or only the clock jumped.
+            held_up = len(ticks) * CONTROL_PERIOD < self._stalled + CLOCK_JUMP  # Or only the clock jumped.
             if guard.limiter and held_up:
                 missed, arm = len(ticks) - 1, self._link.arm
                 if guard.lapse(missed, *arm.lapse(missed, guard.limiter.positions)):
