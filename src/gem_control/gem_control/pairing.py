@@ -14,21 +14,30 @@ class Pairing:
     """
 
     def __init__(self) -> None:
-        self._item, self._length = NO_TARGET, 0.0
-        self._lost = math.inf
+        self._item, self._length, self._container = NO_TARGET, 0.0, NO_TARGET
+        self._lost = math.inf  # The length of an item whose container is still to come.
 
     def take(self, item: Track) -> None:
         """Work on this item begins. It is measured before the fingers have been near it."""
         if item.id != self._item:
-            self._item, self._length = item.id, item.length
+            self._item, self._length, self._container = item.id, item.length, NO_TARGET
+
+    def meet(self, container: Track) -> None:
+        """The item is being brought to this."""
+        self._container = container.id
 
     def fits(self, container: Track) -> bool:
         """Whether this could be the container of that item."""
         return container.length > self._length - MARGIN
 
-    def lose(self, missed: Track | None = None) -> None:
-        """An item will not be placed. By default it is the one that was taken."""
-        self._lost = missed.length if missed else self._length
+    def miss(self, item: Track) -> None:
+        """This item has gone by."""
+        self._lost = item.length
+
+    def drop(self) -> int:
+        """The item has fallen from the hand. Gives its container's id, if that has come."""
+        self._lost = self._length if self._container == NO_TARGET else math.inf
+        return self._container
 
     def orphaned(self, following: Track) -> bool:
         """Whether the next object is a lost item's container, and so to be let go. Ask once for each."""

@@ -127,7 +127,7 @@ class Sequence:
             elif not self._pairing.orphaned(track):
                 self.outcomes.append(Outcome(seen.now, track.id, False, reason))
                 if self.skill in PAIRED:
-                    self._pairing.lose(track)
+                    self._pairing.miss(track)
 
     def _abandon(self, seen: Situation, reason: str) -> None:
         """Give up on placing. The item goes to the bin."""
@@ -168,13 +168,12 @@ class Sequence:
         self.target_id = track.id if track else NO_TARGET
         if self.hang and not seen.grip.holding:
             self.target_id = NO_TARGET
-            self._pairing.lose()
+            self._targets.finish(self._pairing.drop())
             self._finish(seen, False, "dropped on the way")
         elif track and self._pairing.orphaned(track):
             self._targets.finish(track.id)
         elif track and not seen.en_route:
-            if not self.hang:
-                self._pairing.take(track)
+            (self._pairing.meet if self.hang else self._pairing.take)(track)
             self._begin_attempt(seen)
             return last
         return self._at(self._cell.ready, self._opening)
