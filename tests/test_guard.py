@@ -93,11 +93,15 @@ def test_after_a_long_stop_the_guard_stands_for_the_driver_and_then_lifts(cell, 
     assert kinematics.tool_pose(after[-1])[2] > kinematics.tool_pose(here)[2] + 0.05
 
 
-def test_an_arm_that_was_just_let_go_is_left_to_settle(cell, commands):
+@pytest.mark.parametrize("cause", ["disarmed", "no driver"])
+def test_an_arm_that_was_just_let_go_is_left_to_settle(cell, commands, cause):
     guard, home, driven = Guard(cell), commands[0].positions, []
     for tick in range(140):
         now = tick * CONTROL_PERIOD
-        guard.add_command(None if tick == 50 else Command(now, home, 0 * home, 0.0), now, now)
+        command = None if (tick, cause) == (50, "disarmed") else Command(now, home, 0 * home, 0.0)
+        guard.add_command(command, now, now)
+        if (tick, cause) == (50, "no driver"):
+            guard.unheard(now)
         driven.append(bool(guard.step(tick, now, Joints(now, home, 0.08))))
     assert (driven[49], any(driven[52:90]), driven[-1]) == (True, False, True)
 

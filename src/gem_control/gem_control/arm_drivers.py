@@ -49,9 +49,14 @@ class ArmDriver(ABC):
     def rest(self) -> None:  # noqa: B027
         """The arm has been let go, and the next setpoint is a new start."""
 
+    @property
+    def listens(self) -> bool:
+        """Whether the driver is there."""
+        return bool(self._publisher.get_subscription_count())
+
     def finding(self) -> Finding:
-        """Whether the driver listens, and to this node alone."""
-        if not self._publisher.get_subscription_count():
+        """Whether the driver listens."""
+        if not self.listens:
             text = f"nothing listens on {self._topic}; start the controller in {self._cell.arm.driver}"
             return Finding("arm commands", Level.ERROR, text)
         return Finding("arm commands", Level.OK, f"a driver listens on {self._topic}")

@@ -90,6 +90,11 @@ class Guard:
         self._opening = due.opening if due else self._opening
         return Command(now, limiter.positions, limiter.velocities, self._opening)
 
+    def unheard(self, steady: float) -> None:
+        """No driver listens. One that came in the middle of a motion would make the arm jump."""
+        self.limiter = self._escape = None
+        self._drove = steady
+
     def lapse(self, periods: int, positions: Array, velocities: Array) -> bool:
         """This process was held up, and meanwhile the driver's setpoint has come to this state.
 

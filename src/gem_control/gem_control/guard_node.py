@@ -86,6 +86,8 @@ class GuardNode(CellNode):
         # A stall is remembered for a while, since a simulator's clock catches up in several steps.
         slept, self._woke = time.monotonic() - self._woke, time.monotonic()
         self._stalled = max(slept, self._stalled - slept)
+        if not self._link.arm.listens:
+            guard.unheard(self._heartbeat_clock())
         if len(ticks) > SLACK:
             held_up = len(ticks) * CONTROL_PERIOD < self._stalled + CLOCK_JUMP  # Or only the clock jumped.
             if guard.limiter and held_up:
