@@ -76,7 +76,7 @@ def test_an_arm_that_stops_following_is_let_go_where_it_stands(cell, kinematics)
     tools = np.array([kinematics.tool_pose(each)[:3] for each in bench.commands[-300:]])
     apart = np.linalg.norm(tools - kinematics.tool_pose(bench.stuck)[:3], axis=1)
     assert apart.max() < 0.045
-    assert apart[-1] < 0.004
+    assert np.abs(bench.commands[-1] - bench.stuck).max() < 0.001
     assert_within_limits(cell.arm, bench.commands)
 
 

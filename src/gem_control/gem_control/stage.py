@@ -1,5 +1,7 @@
 """The control stage: tracks, action chunks and joint states in, joint commands out."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gem_control import ik
@@ -16,7 +18,17 @@ from gem_core.errors import GemError
 from gem_core.hardware import EASING
 from gem_core.kinematics import Kinematics
 from gem_core.reach import Reach
-from gem_core.values import CLOCK_JUMP, CONTROL_PERIOD, Command, Joints, Outcome, Phase, Task, check_skill
+from gem_core.values import (
+    CLOCK_JUMP,
+    CONTROL_PERIOD,
+    Array,
+    Command,
+    Joints,
+    Outcome,
+    Phase,
+    Task,
+    check_skill,
+)
 
 MOVED = 0.02  # Radians between command and arm, at rest, that mean something else has moved it.
 AT_REST = (Phase.IDLE, Phase.FAULT)
@@ -49,6 +61,7 @@ class Control:
             inputs.add_chunk,
         )
         self._servo: Servo | None = None
+        self._stuck_at: Array | None = None
         self._now, self._opening = 0.0, cell.gripper.stroke
         self._still = 0
         self._job = self._parking = False
@@ -138,7 +151,7 @@ class Control:
             servo = self._take_over(joints)
         elif servo.astray and sequence.phase not in AT_REST:  # To push on, or to lift blindly, would do harm.
             self.halt("the arm is not following its commands")
-            self.fault = self.halted
+            self.fault, self._stuck_at = self.halted, joints.positions
             sequence.rest_at(tool, self._opening)
         self._grip.update(now, joints, self._opening)
         en_route = bool(self._router and self._router.busy)
@@ -150,13 +163,15 @@ class Control:
             goal = self._router.steer(goal, servo.limiter, servo.pose)
             if self._router.problem:
                 self.halt(self._router.problem)
+        if self._stuck_at is not None:  # Joint for joint, or the next start would begin with a jerk.
+            goal = replace(goal, joints=(self._stuck_at, 0 * self._stuck_at))
         command = servo.step(now, goal, tool, joints.stamp)
         self._opening = command.opening
         return command
 
     def _take_over(self, joints: Joints) -> Servo:
         """Begin from where the arm is. Fingers that are found part open may have something between them."""
-        gripper = self._cell.gripper
+        gripper, self._stuck_at = self._cell.gripper, None
         if not self._servo:
             self._opening = 0.0 if SQUEEZE < joints.opening < gripper.stroke - SQUEEZE else joints.opening
         # The guard needs a moment to begin, and closed fingers need longer to show whether they hold.
