@@ -11,8 +11,11 @@ import pytest
 
 pytest.importorskip("gem_msgs", reason="needs ROS 2 and gem_msgs; run `make setup`")
 from mock_cell import GEM, running
+from test_command_line import gem
 
 from gem_core.values import Phase
+from gem_learning.dataset import Dataset
+from gem_policy import checkpoint
 from gem_ros import convert, topics
 from gem_ros.base import Latest
 from gem_teleop.playback import Playback
@@ -54,3 +57,16 @@ def test_keys_move_the_arm_and_a_kept_episode_outlives_a_full_disk_and_a_kill(tm
         np.testing.assert_array_equal(played.points, seen.points)
         np.testing.assert_array_equal(played.colors, seen.colors)
         np.testing.assert_array_equal(played.tool_pose, seen.tool_pose)
+
+
+def test_a_handles_pick_is_recorded_imported_and_trained_on(tmp_path, shipped):
+    for words in (
+        "up teleop device:=script feed:=episodes count:=1 belt_speed:=0.2 real_time_factor:=0",
+        "import-bag runs/bags --cell panda",
+        "finetune runs/taught --cell panda --rehearsal 2 --steps 3 --episodes 0",
+    ):
+        result = gem(*words.split(), cwd=tmp_path)
+        assert result.returncode == 0, result.stderr
+    tuned, taught = checkpoint.load(tmp_path / "runs/tuned.safetensors"), Dataset([tmp_path / "runs/taught"])
+    assert (taught.skills, tuned.config.skills) == (("pick",), shipped.config.skills)
+    assert 0 < (tuned.final.weight - shipped.final.weight).abs().max() < 0.01

@@ -8,5 +8,7 @@
   <exec_depend>gem_sim</exec_depend>
   <exec_depend>gem_ros</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
   <export><build_type>ament_python</build_type></export>
 </package>

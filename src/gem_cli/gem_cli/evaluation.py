@@ -25,7 +25,7 @@ def run(
     for place in filter(None, (json and json.parent, folder)):
         place.mkdir(parents=True, exist_ok=True)  # Fails before the work, not after it.
     trial = Trial(job.skill, job.cell, job.scenario, job.checkpoint, tracking)
-    verdicts = _through_graph(job, seeds) if ros else _in_process(trial, seeds, workers)
+    verdicts = _through_graph(job, seeds) if ros else in_process(trial, seeds, workers)
     for verdict in verdicts:
         if not verdict.success:
             print(verdict)
@@ -48,7 +48,8 @@ def run(
         print(f"report: {html_report.write(folder, trial, verdicts, settings, workers)}")
 
 
-def _in_process(trial: Trial, seeds: range, workers: int | None) -> list[Verdict]:
+def in_process(trial: Trial, seeds: range, workers: int | None) -> list[Verdict]:
+    """The verdicts, with a progress bar."""
     verdicts = []
     with bar("eval", len(seeds)) as advance:
         for verdict in evaluate(trial, seeds, workers):

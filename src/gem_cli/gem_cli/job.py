@@ -26,17 +26,22 @@ class Job:
 
     @classmethod
     def checked(
-        cls, skill: str, cell: str, checkpoint: Path | None, expert: bool = False, **scenario: object
+        cls,
+        skill: str,
+        cell: str,
+        checkpoint: Path | None,
+        expert: bool = False,
+        scenario: Path | None = None,
+        **changes: object,
     ) -> "Job":
         """The job, or an error that names the first thing wrong with it."""
         check_skill(skill)
         weights = None if expert else checkpoint or checkpoints.SHIPPED
-        job = cls(skill, cell, load_cell(cell), load_scenario(None, **scenario), weights)
+        job = cls(skill, cell, load_cell(cell), load_scenario(scenario, **changes), weights)
         if weights:
             checkpoints.load(weights).config.skill_index(skill)
-        draw_episode(
-            0, job.cell, job.scenario, skill
-        )  # Reads any meshes, and finds what does not go together.
+        # This reads any meshes, and finds what does not go together.
+        draw_episode(0, job.cell, job.scenario, skill)
         return job
 
     def run_graph(self, **arguments: object) -> None:

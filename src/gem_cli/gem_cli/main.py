@@ -11,12 +11,14 @@ from gem_cli import commissioning, teaching
 from gem_cli.options import (
     Angle,
     BeltSpeed,
+    Bfloat16,
     CellName,
     Checkpoint,
     Containers,
     Json,
     Objects,
     Ros,
+    ScenarioFile,
     Seed,
     Skill,
     Workers,
@@ -37,9 +39,9 @@ def demo(
     skill: Skill = "pick",
     count: Annotated[int, Option(min=1, help="How many objects to send.")] = 6,
     seed: Seed = 0,
-    belt_speed: BeltSpeed = 0.1,
+    belt_speed: BeltSpeed = None,
     cell: CellName = "panda",
-    objects: Objects = "seen",
+    objects: Objects = None,
     containers: Containers = None,
     angle: Angle = None,
     checkpoint: Checkpoint = None,
@@ -67,10 +69,12 @@ def evaluate(
     skill: Skill = "pick",
     episodes: Annotated[int, Option(min=1)] = 100,
     seed: Seed = 0,
-    belt_speed: BeltSpeed = 0.1,
-    motion: Annotated[str, Option(help="linear, s-curve, random, speed-change or stop-start.")] = "linear",
+    belt_speed: BeltSpeed = None,
+    motion: Annotated[
+        str | None, Option(help="linear (default), s-curve, random, speed-change or stop-start.")
+    ] = None,
     cell: CellName = "panda",
-    objects: Objects = "seen",
+    objects: Objects = None,
     containers: Containers = None,
     angle: Angle = None,
     checkpoint: Checkpoint = None,
@@ -78,7 +82,8 @@ def evaluate(
         str | None, Option(help="seen or unseen. Default: seen with seen objects only.")
     ] = None,
     ideal: Annotated[bool, Option("--ideal", help="No depth noise, calibration error or delay.")] = False,
-    depth_lumps: Annotated[float, Option(help="Add smooth depth errors of this size at 1 m.")] = 0.0,
+    depth_lumps: Annotated[float | None, Option(help="Add smooth depth errors of this size at 1 m.")] = None,
+    scenario: ScenarioFile = None,
     expert: Annotated[bool, Option("--expert", help="Score the expert, which reads the true state.")] = False,
     tracking: Annotated[bool, Option(help="Add the tracking action to the interaction actions.")] = True,
     ros: Ros = False,
@@ -100,13 +105,14 @@ def evaluate(
         cell,
         checkpoint,
         expert,
+        scenario,
         belt_speed=belt_speed,
         motion=motion,
         objects=objects,
         containers=containers,
         angle=angle,
         appearance=appearance,
-        ideal=ideal,
+        ideal=ideal or None,
         depth_lumps=depth_lumps,
     )
     evaluation.run(job, range(seed, seed + episodes), tracking, ros, workers, json, report)
@@ -119,7 +125,7 @@ def generate(
     episodes: Annotated[int, Option(min=1)] = 6000,
     seed: Seed = 0,
     cell: CellName = "panda",
-    objects: Objects = "seen",
+    objects: Objects = None,
     student: Annotated[Path | None, Option(help="A checkpoint that drives while the expert labels.")] = None,
     workers: Workers = None,
 ) -> None:
@@ -127,7 +133,7 @@ def generate(
     from gem_cli import learning
 
     learning.generate(
-        folder, skill or ["pick"], range(seed, seed + episodes), cell, objects, student, workers
+        folder, skill or ["pick"], range(seed, seed + episodes), cell, objects or "seen", student, workers
     )
 
 
@@ -145,7 +151,7 @@ def train(
     anneal: Annotated[bool, Option(help="Begin with noise for colours, and fade it out.")] = True,
     device: Annotated[str | None, Option(help="cpu or cuda. Default: cuda where there is one.")] = None,
     threads: Annotated[int | None, Option(min=1, help="CPU threads. Default: one a core.")] = None,
-    bfloat16: Annotated[bool, Option("--bfloat16", help="Faster, where the hardware has it.")] = False,
+    bfloat16: Bfloat16 = False,
     cuda_graph: Annotated[bool, Option("--cuda-graph", help="Replay each step as one CUDA graph.")] = False,
 ) -> None:
     """Train the network. Run it again to go on after a stop."""
@@ -196,6 +202,7 @@ app.command()(commissioning.doctor)
 app.command()(commissioning.isaac)
 app.command()(teaching.keys)
 app.command()(teaching.import_bag)
+app.command()(teaching.finetune)
 app.add_typer(commissioning.calibrate, name="calibrate")
 
 

@@ -1,11 +1,11 @@
-"""`gem keys` and `gem import-bag`. Each imports what it needs when it runs."""
+"""`gem keys`, `gem import-bag` and `gem finetune`. Each imports what it needs when it runs."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from gem_cli.options import Checkpoint, Namespace
+from gem_cli.options import Bfloat16, Checkpoint, Namespace, ScenarioFile
 
 
 def keys(namespace: Namespace = "") -> None:
@@ -37,3 +37,26 @@ def import_bag(
     network = checkpoints.load(checkpoint or checkpoints.SHIPPED)
     for line in import_bags(bags, output, load_cell(cell), network, skill, namespace):
         print(line, flush=True)
+
+
+def finetune(
+    taught: Annotated[list[Path], Argument(help="Folders from `gem import-bag`.")],
+    cell: Annotated[str, Option(help="The cell that they were recorded in.")],
+    output: Annotated[Path, Option(dir_okay=False, help="The checkpoint to write.")] = Path(
+        "runs/tuned.safetensors"
+    ),
+    checkpoint: Checkpoint = None,
+    rehearsal: Annotated[int, Option(min=1, help="Simulated demonstrations to mix in.")] = 700,
+    steps: Annotated[int, Option(min=1)] = 1500,
+    learning_rate: float = 2e-4,
+    bfloat16: Bfloat16 = False,
+    episodes: Annotated[int, Option(min=0, help="Of each skill, before and after.")] = 20,
+    scenario: ScenarioFile = None,
+    skill: Annotated[str, Option(help="The skill to try in the scenario.")] = "pick",
+) -> None:
+    """Train on taught demonstrations, mixed with simulated ones. Run it again to go on after a stop."""
+    from gem_cli import finetuning
+    from gem_cli.job import Job
+
+    job = Job.checked(skill, cell, checkpoint, scenario=scenario)
+    finetuning.run(taught, job, output, rehearsal, steps, learning_rate, bfloat16, episodes)

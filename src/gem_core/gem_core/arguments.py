@@ -93,7 +93,12 @@ REAL_ARGUMENTS = (
 )
 TELEOP_ARGUMENTS = (
     Argument("graph", "sim", "The graph to guide the arm in", ("sim", "real")),
-    Argument("device", "joy", "joy is a gamepad, or `gem keys`", ("joy", "handle")),
+    Argument(
+        "device",
+        "joy",
+        "joy is a gamepad, or `gem keys`; script is MuJoCo showing Pick with a handle",
+        ("joy", "handle", "script"),
+    ),
     Argument("heading", 0.0, "The way that the operator faces: radians anticlockwise from the belt's x"),
     *(argument for argument in REAL_ARGUMENTS if argument.name != "record"),
 )

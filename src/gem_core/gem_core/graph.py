@@ -129,10 +129,14 @@ def teleop_graph(given: Mapping[str, str]) -> Graph:
     arguments, build = GRAPHS[str(values["graph"])]
     graph = build({each.name: given[each.name] for each in arguments if each.name in given})
     values |= graph.values
-    nodes = [
-        replace(node, parameters=node.parameters | {"guided": True}) if node.name == "control" else node
-        for node in graph.nodes
-    ]
+    simulated = any(node.name == "sim_bridge" for node in graph.nodes)
+    if values["device"] == "script" and not (simulated and values["skill"] == "pick"):
+        raise GemError("device:=script shows Pick only, and needs MuJoCo")
+    told: dict[str, dict[str, Value]] = {
+        "control": {"guided": True},
+        "sim_bridge": {"device": values["device"]},
+    }
+    nodes = [replace(node, parameters=node.parameters | told.get(node.name, {})) for node in graph.nodes]
     added = _node(values, "teleop", "device", "heading"), _node(values, "recorder", "bags")
     return Graph(values, (*nodes, *added), graph.revives)
 

@@ -7,12 +7,13 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 from gem_msgs import msg
+from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, Float32
 
 from gem_core.errors import GemError
 
@@ -74,4 +75,7 @@ ACTIONS = Topic("gem/actions", msg.ActionChunk)
 TASK = Topic("gem/task", msg.Task)
 GOAL = Topic("gem/goal", msg.Orientation, latched=True)
 GUIDANCE = Topic("gem/guidance", msg.Guidance)
+HANDLE_POSE = Topic("teleop/pose", PoseStamped, 5, from_driver=True)
+TRIGGER = Topic("teleop/trigger", Float32, from_driver=True)
+CLUTCH = Topic("teleop/clutch", Bool, from_driver=True)
 MANIPULATE = "gem/manipulate"

@@ -54,6 +54,11 @@ class Feed(ABC):
         return self._seed >= self._end and not self._judges
 
     @property
+    def pending(self) -> Judge | None:
+        """The earliest object that has no verdict yet."""
+        return next((judge for judge in self._judges if not judge.verdict), None)
+
+    @property
     def goal(self) -> Orientation | None:
         """Rotate's goal for the object nearest to the tool. Each object has its own."""
         if self._skill != "rotate" or not self._judges:

@@ -21,7 +21,6 @@ from gem_sim.items import Item, random_look
 from gem_sim.supply import draw_items
 
 SENSING_DELAY = 0.05
-ARM_LAG = 0.034
 CALIBRATION_ERROR = {"wrist": (0.0005, math.radians(0.1)), "fixed": (0.002, math.radians(0.2))}
 BELT_FRICTION = (0.5, 0.9)
 PAD_FRICTION = (0.8, 1.2)
@@ -44,6 +43,8 @@ class Scenario(Section):
     appearance: Literal["seen", "unseen"] | None = None  # By default, seen with seen objects only.
     ideal: bool = False
     depth_lumps: float = Field(default=0.0, ge=0, le=0.02)  # Their spread at 1 m, on top of the usual noise.
+    arm_lag: float = Field(default=0.034, ge=0.02, le=0.5)
+    camera_bias: float = Field(default=0.0, ge=-0.05, le=0.05)  # Of wrist cameras, along their images' x.
     spacing: float = Field(default=6.0, ge=1)  # Seconds between the objects of a stream.
 
     @property
@@ -97,7 +98,8 @@ def draw_conditions(rng: np.random.Generator, cell: Cell, scenario: Scenario) ->
     errors = {}
     for name, camera in cell.cameras.items():
         shift, turn = np.array(CALIBRATION_ERROR[camera.mount]) * (not scenario.ideal)
-        errors[name] = transform(shift * rng.normal(size=3), turn * rng.normal(size=3))
+        bias = scenario.camera_bias * (camera.mount == "wrist"), 0, 0
+        errors[name] = transform(shift * rng.normal(size=3) + bias, turn * rng.normal(size=3))
     unseen = (scenario.appearance or scenario.objects) != "seen"
     light, tint = (
         rng.normal((0, 0, 0.3 if unseen else 1.5), 0.7),

@@ -14,7 +14,7 @@ from gem_core.kinematics import Kinematics
 from gem_core.values import CONTROL_PERIOD, Array, Joints
 from gem_sim import scene
 from gem_sim.items import Item
-from gem_sim.scenario import ARM_LAG, Conditions, Placed, Scenario
+from gem_sim.scenario import Conditions, Placed, Scenario
 
 FRAME_TICKS = 10  # Control periods between frames: 20 Hz.
 
@@ -58,7 +58,8 @@ class World:
         self.data.qpos[self._addresses] = self.data.ctrl[:] = [*start.positions, *[start.opening / 2] * 2]
         self._wanted = np.array([*start.positions, start.opening])
         # A command is interpolated over the next period, which is part of the delay.
-        delay = 0 if scenario.ideal else round((ARM_LAG - scene.SERVO_LAG - scene.TIMESTEP) / CONTROL_PERIOD)
+        lag = scenario.arm_lag - scene.SERVO_LAG - scene.TIMESTEP
+        delay = 0 if scenario.ideal else round(lag / CONTROL_PERIOD)
         self._in_transit = deque([self._wanted] * (delay + 1), maxlen=delay + 1)
         mujoco.mj_forward(self.model, self.data)
 

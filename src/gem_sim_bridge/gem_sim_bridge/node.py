@@ -27,6 +27,7 @@ from gem_sim_bridge.mishaps import Mishaps
 from gem_sim_bridge.mock_hardware import MockHardware
 from gem_sim_bridge.pacer import Pacer, Peer
 from gem_sim_bridge.recorder import Recorder
+from gem_sim_bridge.scripted_handle import ScriptedHandle
 
 EPOCH = 100_000.0  # Where the mock hardware's clock begins, so that it can go back.
 
@@ -39,7 +40,10 @@ def _as_isaac(frame: Frame) -> Frame:
 
 
 class BridgeNode(CellNode):
-    """Publishes images, camera info, joint states, the clock and Rotate's goal, and nothing else."""
+    """Publishes images, camera info, joint states, the clock and Rotate's goal, and nothing else.
+
+    With `device:=script` it is also the operator.
+    """
 
     def __init__(self) -> None:
         super().__init__("sim_bridge")
@@ -58,6 +62,7 @@ class BridgeNode(CellNode):
         self._started = False
         self._mishaps = Mishaps(self, 0.0 if self.drivers == "none" else EPOCH)
         self._task = Latest(self, topics.TASK, convert.to_task)
+        self._handle = ScriptedHandle(self, self._feed) if self.setting("device") == "script" else None
         self._arm: DirectArm | MockHardware
         if self.drivers == "none":
             self._arm = DirectArm(self, self.cell, self._feed.world.joints(), self._pacer.control.answer)
@@ -112,12 +117,15 @@ class BridgeNode(CellNode):
         if self._mishaps.present != "stuck arm":
             feed.world.command(*setpoint)
         feed.world.step()
-        if self._pacer.live and self._task.value and self._task.value.armed and not self._started:
+        task, manned = self._task.value, not self._handle or self._started or self._handle.ready
+        if self._pacer.live and task and task.armed and manned and not self._started:
             self._started = True
             self.get_logger().info(f"the belt runs at {self._scenario.belt_speed:g} m/s")
         for verdict in feed.update() if self._started else ():
             self.get_logger().info(str(verdict))
         self.finished = feed.done
+        if self._handle and task:
+            self._handle.step(self._now, task)
         if (goal := feed.goal) and goal is not self._goal:
             self._goal = goal
             self._goals.publish(convert.from_orientation(goal))

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Pose, PoseStamped
+from geometry_msgs.msg import Pose
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import Joy
-from std_msgs.msg import Bool, Float32, Header
+from std_msgs.msg import Bool, Header
 from std_srvs.srv import Trigger
 
 from gem_core.errors import GemError
@@ -19,10 +19,7 @@ from gem_ros.base import CellNode, Latest, run
 from gem_ros.stamps import seconds
 from gem_teleop.devices import BUTTONS, MAX_GAP, Travel
 
-POSE = topics.Topic("teleop/pose", PoseStamped, 5, from_driver=True)
 ODOMETRY = topics.Topic("teleop/odometry", Odometry, 5, from_driver=True)
-TRIGGER = topics.Topic("teleop/trigger", Float32, from_driver=True)
-CLUTCH = topics.Topic("teleop/clutch", Bool, from_driver=True)
 JOY = topics.Topic("joy", Joy, 5, from_driver=True)
 
 
@@ -36,10 +33,10 @@ class TeleopNode(CellNode):
         self._pressed: set[str] = set()
         self._publisher = self.output(topics.GUIDANCE)
         self._recorder = {name: self.create_client(Trigger, f"gem/record/{name}") for name in BUTTONS}
-        self._trigger = Latest(self, TRIGGER, lambda message: message.data)
-        if self.setting("device") == "handle":
-            CLUTCH.subscribe(self, self._on_clutch)
-            POSE.subscribe(self, lambda message: self._on_pose(message.header, message.pose))
+        self._trigger = Latest(self, topics.TRIGGER, lambda message: message.data)
+        if self.setting("device") != "joy":
+            topics.CLUTCH.subscribe(self, self._on_clutch)
+            topics.HANDLE_POSE.subscribe(self, lambda message: self._on_pose(message.header, message.pose))
             ODOMETRY.subscribe(self, lambda message: self._on_pose(message.header, message.pose.pose))
         else:
             JOY.subscribe(self, self._on_joy)
