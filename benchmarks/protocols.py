@@ -10,7 +10,7 @@ CELLS = ("panda", "ur10e", "piper", "arx5", "isaac")
 
 
 def picks(name: str, count: int, seed: int, **arguments: object) -> dict[str, object]:
-    """Arm the cell and let it work. `name` is a cell, or isaac for the Panda on those topics."""
+    """Arm the cell, and again after any halt. `name` is a cell, or isaac for the Panda on those topics."""
     arguments |= {"feed": "episodes", "seed": seed, "real_time_factor": 0}
     graph = (
         running("sim", "panda", "", simulator="mock_isaac", **arguments)
@@ -19,11 +19,16 @@ def picks(name: str, count: int, seed: int, **arguments: object) -> dict[str, ob
     )
     with graph as operator:
         operator.arm()
+        halts = []
         for done in range(count):
             operator.until(lambda: len(operator.verdicts) > done)  # noqa: B023
+            if (task := operator.task.value) and not task.armed:
+                halts.append(operator.findings["control"][1].text)
+                operator.arm()
         return {
             "objects": count,
             "picked": sum(operator.verdicts[:count]),
+            "halts": halts,
             "driver_faults": operator.driver_faults,
         }
 

@@ -32,7 +32,7 @@ class Operator:
         joints, cell = world.joints(), world.cell
         tool, following = self._kinematics.tool_pose(joints.positions), np.zeros(6)
         if judge is not self._judge:
-            self._judge, self._expert = judge, judge and PickExpert(world, judge.body)
+            self._judge, self._expert = judge, PickExpert(world, judge.body) if judge else None
         if self._expert:
             advice = self._expert.advise(tool, joints.opening, task, 0.0)
             wanted, self.trigger = advice.poses[0].copy(), 1 - advice.openings[0] / cell.gripper.stroke
