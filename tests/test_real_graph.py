@@ -3,7 +3,7 @@
 import pytest
 
 pytest.importorskip("control_msgs", reason="needs ROS 2 and the drivers' types; run `make setup`")
-from faults import trial
+from faults import NODES, trial
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from mock_cell import running
@@ -19,6 +19,12 @@ from gem_setup.view_node import CLOUD, MARKERS
 def operator():
     arguments = {"mock_hardware": "true", "view": "true", "feed": "episodes", "belt_speed": 0.2, "speed": 1}
     with running("real", "panda", "line", **arguments) as operator:
+        nodes = *NODES, "view", "sim_bridge"
+        operator.until(
+            lambda: all(
+                name in operator.findings and operator.findings[name][0].text == "active" for name in nodes
+            )
+        )
         yield operator
 
 
@@ -30,7 +36,11 @@ def change(operator, node, transition):
 def test_it_stays_still_until_the_checks_pass_and_it_is_armed(operator, tmp_path):
     operator.until(lambda: operator.belt_stop.value and operator.height)
     assert change(operator, "tracking", "deactivate")
+    operator.until(lambda: operator.findings["tracking"][0].text == "inactive")
     operator.mishap("nan external")
+    operator.until(
+        lambda: any("next to no readings" in each.text for each in operator.findings["perception"])
+    )
     operator.until(lambda: "external: its depth has next to no readings" in operator.call("gem/arm").message)
     assert "the tracking node is not running, or not active" in operator.call("gem/arm").message
     assert change(operator, "tracking", "activate")
