@@ -6,10 +6,10 @@ from pathlib import Path
 
 from gem_cli import evaluation, learning
 from gem_cli.job import Job
-from gem_core.errors import CheckpointError
 from gem_learning import finetune
 from gem_learning.dataset import Dataset
 from gem_learning.evaluate import Trial
+from gem_learning.train import state_path
 from gem_policy import checkpoint
 from gem_sim.report import wilson
 from gem_sim.scenario import Scenario
@@ -29,9 +29,8 @@ def run(
 ) -> None:
     """Simulate, train and compare. The first two go on where they stopped."""
     assert job.checkpoint
-    Dataset(taught)
-    if output.exists() and not output.with_suffix(".state").exists():
-        raise CheckpointError(f"checkpoint {output} exists already; remove it or choose another name")
+    Dataset(taught)  # These two refuse what is wrong before the slow part.
+    state_path(output)
     skills, folder = checkpoint.load(job.checkpoint).config.skills, output.with_suffix(".rehearsal")
     learning.generate(folder, finetune.rehearsed(skills), range(rehearsal), job.cell_name, "seen", None, None)
     recipe = finetune.mixed(taught, folder, job.checkpoint, steps, learning_rate)

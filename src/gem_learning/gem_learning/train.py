@@ -42,6 +42,14 @@ class Recipe(Section):
     anneal: bool = True
 
 
+def state_path(output: Path) -> Path:
+    """Where a run keeps its state. A checkpoint that has none is finished, and is never overwritten."""
+    path = output.with_suffix(".state")
+    if output.exists() and not path.exists():
+        raise CheckpointError(f"checkpoint {output} exists already; remove it or choose another name")
+    return path
+
+
 class Trainer:
     """Trains towards the checkpoint `output`, going on from the state beside it if there is one.
 
@@ -61,7 +69,7 @@ class Trainer:
         if graph and (not self._cuda or self.team.size > 1):
             raise GemError("a CUDA graph needs one process and a CUDA device")
         self._graph = graph
-        self._state_path = output.with_suffix(".state")
+        self._state_path = state_path(output)
         dataset = Dataset(recipe.data)
         self._identity = f"{recipe.model_dump_json()} on {len(dataset)} samples"
         torch.manual_seed(recipe.seed)
@@ -75,8 +83,6 @@ class Trainer:
         self.step = 0
         if self._state_path.exists():
             self._restore()
-        elif output.exists():
-            raise CheckpointError(f"checkpoint {output} exists already; remove it or choose another name")
 
     def run(self) -> Iterator[dict[str, float]]:
         """Yields each step's losses."""
