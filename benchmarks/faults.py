@@ -39,9 +39,10 @@ MOMENTS: dict[str, Callable[[Task], bool]] = {
     "grasp": lambda task: task.phase == Phase.INTERACT and task.gripping and not task.placing,
     "deliver": lambda task: task.phase == Phase.DELIVER,
     "release": lambda task: task.phase == Phase.RELEASE,
-    "retreat": lambda task: task.phase == Phase.RETREAT,
+    "retreat": lambda task: task.phase == Phase.RETREAT and task.holding,
     "insert": lambda task: task.phase == Phase.INTERACT and task.placing,
 }
+INSERTING = ["insert", "insert", "retreat"]  # A pick that goes well has no retreat to speak of.
 GROUP = 10  # Seeds that share a graph, and so an arm and a skill.
 ARMS = ("panda", "ur10e", "piper", "arx5")
 RESPONSE = 0.15
@@ -141,14 +142,14 @@ def main() -> None:
     while len(results) < given.count:
         group = len(results) // GROUP
         cell, skill = ARMS[group % len(ARMS)], "insert" if group % 5 == 4 else "pick"
-        moments = ["insert"] if skill == "insert" else [name for name in MOMENTS if name != "insert"]
+        moments = INSERTING if skill == "insert" else [name for name in MOMENTS if name not in INSERTING]
         world = {"feed": "episodes", "seed": 100 * group, "belt_speed": 0.2}
         with running("real", cell, "", mock_hardware="true", skill=skill, speed=1, **world) as operator:
             operator.arm()
             for seed in range(len(results), min((group + 1) * GROUP, given.count)):
                 rng = np.random.default_rng(seed)
                 fault, moment = list(FAULTS)[seed * 8 % len(FAULTS)], str(rng.choice(moments))
-                delay = rng.uniform(0, 0.8 if skill == "insert" else 0.15)
+                delay = rng.uniform(0, {"insert": 0.8, "retreat": 0.05}.get(moment, 0.15))
                 results.append({"seed": seed, **trial(operator, cell, fault, moment, delay)})
                 given.json.write_text("[\n" + ",\n".join(map(json.dumps, results)) + "\n]\n")
                 print(results[-1], flush=True)

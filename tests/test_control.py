@@ -135,6 +135,27 @@ def test_a_clock_reset_mid_pick_lifts_clear_and_then_work_goes_on(cell, kinemati
     assert_within_limits(cell.arm, bench.commands)
 
 
+def test_a_grasp_is_felt_after_a_clock_reset_that_the_joint_states_follow_late(cell, kinematics):
+    bench = Bench(cell, kinematics, 0.1)
+    bench.epoch = 100.0
+    bench.run(3)
+    bench.epoch = -3.0
+    bench.run(CONTROL_PERIOD, joints=False)
+    bench.run(2.5)
+    bench.close, bench.width = True, 0.04
+    bench.run(0.8)
+    assert bench.control.task.holding
+
+
+def test_a_target_that_is_never_reached_is_given_up(cell, kinematics):
+    bench = Bench(cell, kinematics, 0.0)
+    bench.anchor = lambda _: np.array([0, -0.19, 0.04])  # Too near the base.
+    bench.run(3)
+    assert bench.control.task.phase == Phase.APPROACH
+    bench.run(23)
+    assert bench.control.task.phase == Phase.WAIT
+
+
 def test_after_the_arm_is_moved_by_hand_it_starts_from_there(cell, kinematics):
     bench = Bench(cell, kinematics, 0.1)
     bench.run(3)

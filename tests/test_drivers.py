@@ -4,6 +4,7 @@ import json
 import time
 from collections import Counter
 from dataclasses import replace
+from uuid import uuid4
 
 import mujoco
 import numpy as np
@@ -38,8 +39,9 @@ from gem_sim_bridge.mock_hardware import MockHardware
 
 @pytest.fixture
 def node():
+    """In a namespace of its own, since an earlier test's servers may be found for a while yet."""
     rclpy.init()
-    node, executor = rclpy.create_node("bench", namespace="drivers"), SingleThreadedExecutor()
+    node, executor = rclpy.create_node("bench", namespace=f"drivers_{uuid4().hex}"), SingleThreadedExecutor()
     executor.add_node(node)
 
     def spin(times=8):

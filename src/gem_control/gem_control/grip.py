@@ -3,7 +3,7 @@
 from collections import deque
 
 from gem_core.cell import Gripper
-from gem_core.values import Joints
+from gem_core.values import CLOCK_JUMP, Joints
 
 CLOSE = 0.01  # A command below this means close on the object.
 SQUEEZE = 0.003  # The fingers must be at least this far short of their command.
@@ -28,6 +28,9 @@ class Grip:
 
     def update(self, now: float, joints: Joints, commanded: float) -> None:
         """Take the newest joint state and the command in force."""
+        if self._recent and joints.stamp < self._recent[-1].stamp - CLOCK_JUMP:
+            self._recent.clear()  # The hold is kept through a reset of the clock.
+            self._since = float("-inf")
         if not self._recent or joints.stamp > self._recent[-1].stamp:
             self._recent.append(joints)
         while len(self._recent) > 1 and self._recent[1].stamp <= joints.stamp - STALL_TIME:
@@ -39,8 +42,3 @@ class Grip:
         stalled = abs(joints.opening - before.opening) < self._still * (joints.stamp - before.stamp)
         stalled &= joints.stamp - self._since > self._delay or joints.opening < self._opening_then - STARTED
         self.holding = self.gripping and joints.opening > SQUEEZE and (self.holding or stalled)
-
-    def forget_time(self) -> None:
-        """Keep the hold through a reset of the clock."""
-        self._recent.clear()
-        self._since = float("-inf")

@@ -11,7 +11,7 @@ from gem_control.link import Link
 from gem_control.stage import warm_up
 from gem_core.hardware import TRAJECTORY_LEAD
 from gem_core.health import Finding, Level
-from gem_core.metronome import Metronome
+from gem_core.metronome import Metronome, tick_at
 from gem_core.values import CLOCK_JUMP, CONTROL_PERIOD, Joints
 from gem_ros import topics
 from gem_ros.base import CellNode, run
@@ -34,7 +34,8 @@ class GuardNode(CellNode):
         self._simulated = self.get_parameter("use_sim_time").value
         self._steady, self._fault, self._problem, self._stopping = 0.0, "", "", True
         self._woke, self._stalled, self._passed = time.monotonic(), 0.0, 0.0
-        self._offset = self._now() - time.monotonic()
+        self._offset, self._tick = self._now() - time.monotonic(), 0
+        self._state: Joints | None = None
         topics.COMMAND.subscribe(self, self._on_command)
         self.every_period(self._on_timer)
 
@@ -58,8 +59,15 @@ class GuardNode(CellNode):
 
     def _on_joints(self, joints: Joints) -> None:
         if abs(joints.stamp - self._passed) > 0.7 * CONTROL_PERIOD:  # Some drivers send 1,000 a second.
-            self._passed = joints.stamp
+            self._passed, self._state = joints.stamp, joints
+            # A simulator waits for this. Passed on ahead of its tick, it would let time run from the timer.
+            if not self._simulated or tick_at(joints.stamp) <= self._tick:
+                self._pass_on()
+
+    def _pass_on(self) -> None:
+        if joints := self._state:
             self._states.publish(self._codec.write(joints.stamp, joints.positions, None, joints.opening))
+        self._state = None
 
     def _on_command(self, message: msg.Command) -> None:
         if self.active:
@@ -94,9 +102,13 @@ class GuardNode(CellNode):
                 missed, arm = len(ticks) - 1, self._link.arm
                 if guard.lapse(missed, *arm.lapse(missed, guard.limiter.positions)):
                     arm.rest()
+                self.get_logger().warning(
+                    f"held up for {missed * CONTROL_PERIOD:.3f} s, so the arm had no setpoints",
+                    throttle_duration_sec=1,
+                )
             ticks = ticks[-1:]
         for tick in ticks:
-            self._steady += CONTROL_PERIOD
+            self._steady, self._tick = self._steady + CONTROL_PERIOD, tick
             if not self._link.send(guard.step(tick, self._heartbeat_clock(), self._link.states.joints)):
                 self._metronome.rewind(tick)
                 break
@@ -104,6 +116,7 @@ class GuardNode(CellNode):
             if stopping != self._stopping or tick % BELT_EVERY == 0:
                 self._stopping = stopping
                 self._belt.publish(Bool(data=stopping))
+        self._pass_on()
         if guard.problem != self._problem:
             self._problem = guard.problem
             self.diagnostics.publish()

@@ -92,6 +92,12 @@ class Sequence:
             self.phase = Phase.RETREAT if self.phase in (Phase.APPROACH, Phase.INTERACT) else self.phase
         self.working = True
 
+    def leap(self, seconds: float) -> None:
+        """The clock has been set forward by this much. No wait is the shorter or the longer for it."""
+        self.wait_until += seconds
+        self._since += seconds
+        self._grasped_at += seconds
+
     def step(self, seen: Situation) -> Goal:
         """The goal for this control period."""
         # A cancelled job still delivers what is in hand.
@@ -219,6 +225,12 @@ class Sequence:
 
     def _approach(self, seen: Situation, last: Goal) -> Goal | None:
         if not (track := self._target(seen)):
+            return None
+        if self._targets.window(track, seen.now)[0] > 0:
+            self._since = seen.now
+        elif seen.now - self._since > ATTEMPT_TIME:  # It may be a part of the arm that shows in the cloud.
+            self._targets.attempted(track.id)
+            self._enter(Phase.RETREAT, seen)
             return None
         goal = self._way.step(seen, track, self._chunk(seen), last)
         if self._spot and self._turning:

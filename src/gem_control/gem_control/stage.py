@@ -132,8 +132,8 @@ class Control:
         inputs, sequence, servo = self._inputs, self._sequence, self._servo
         if now < self._now - CLOCK_JUMP:
             inputs.forget()
-            self._grip.forget_time()
-            sequence.wait_until = -np.inf
+        if abs(now - self._now) > CLOCK_JUMP:
+            sequence.leap(now - self._now)
         self._now, sequence.working = now, self._job and not self._parking
         self._still = self._still + 1 if servo and sequence.phase in AT_REST and servo.limiter.resting else 0
         resting = not servo or self._still > SETTLING
