@@ -7,11 +7,12 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from mock_cell import Operator, command, running
+from mock_cell import PATIENCE, Operator, command, running
 
 from gem_core.values import ActionChunk, Phase, Status, Task
 from gem_ros import convert
@@ -91,7 +92,7 @@ def trial(operator: Operator, cell: str, fault: str, moment: str, delay: float) 
     operator.until(lambda: (task := operator.task.value) and task.armed and MOMENTS[moment](task))
     operator.wait(delay)
     faults, operator.problems, operator.lowest = operator.driver_faults, [], 1.0
-    task, response, wrong = operator.task.value, None, []
+    task, response, wrong, logged = operator.task.value, None, [], len(operator.log.read_text())
     assert task
     if fault == "second copy":
         wrong += _second_copy(operator, cell)
@@ -108,8 +109,10 @@ def trial(operator: Operator, cell: str, fault: str, moment: str, delay: float) 
         if fault != "stuck arm":  # That is no lost input, and it shows only when the arm is told to move.
             wrong += ["the cause is not in diagnostics"] * bool(FAULTS[fault] and not named)
             wrong += ["the response was late"] * bool(response and response > RESPONSE)
-    known = len(operator.verdicts)
-    while True:  # The object that was under way may be lost. The one after it must not be.
+    known, after, deadline = len(operator.verdicts), list[bool](), time.monotonic() + PATIENCE
+    while (
+        time.monotonic() < deadline
+    ):  # The object that was under way may be lost. The one after it must not be.
         operator.arm()
         operator.wait(0.5)
         if not ((now := operator.task.value) and now.armed and now.phase != Phase.FAULT):
@@ -129,6 +132,7 @@ def trial(operator: Operator, cell: str, fault: str, moment: str, delay: float) 
         "phase": task.phase.name.lower(),
         "moment": moment,
         "response": response,
+        "restarts": operator.log.read_text()[logged:].count("starting again"),
         "wrong": wrong,
     }
 
@@ -155,6 +159,7 @@ def main() -> None:
                 print(results[-1], flush=True)
                 if results[-1]["wrong"]:
                     print(operator.log.read_text()[-3000:], file=sys.stderr)
+                    break  # The next trial gets a new graph.
     print(f"{sum(not each['wrong'] for each in results)} of {len(results)} as they must be")
 
 

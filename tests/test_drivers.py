@@ -22,14 +22,14 @@ from gem_control.stop_input import StopInput
 from gem_core.cell import load_cell
 from gem_core.errors import GemError
 from gem_core.graph import real_graph
-from gem_core.health import Level
+from gem_core.health import Finding, Level
 from gem_core.isaac import in_isaac
 from gem_core.kinematics import Kinematics
 from gem_core.values import CONTROL_PERIOD, Command, Frame, Joints
 from gem_perception.agreement import back_project
 from gem_perception.camera_inputs import CameraInput
 from gem_perception.stage import Perception
-from gem_ros import images
+from gem_ros import diagnostics, images
 from gem_ros.topics import Topic
 from gem_setup.isaac_scene import export
 from gem_sim.cameras import Cameras, pinhole
@@ -139,6 +139,28 @@ def test_wrong_joint_names_give_no_state_and_are_listed(node, cell):
     ):
         assert words in problems
     assert with_drivers(cell, {"joint_prefix": "fr3_"}).driver_joints[0] == "fr3_joint1"
+
+
+def test_a_node_that_stops_hearing_the_others_knows_that_it_is_deaf(node, monkeypatch):
+    monkeypatch.setattr(diagnostics, "PERIOD", 0.01)
+    own = diagnostics.Diagnostics(node, lambda: [Finding("node", Level.OK, "active")])
+    other = rclpy.create_node("other", namespace=node.get_namespace())
+    theirs = diagnostics.Diagnostics(other, lambda: [Finding("node", Level.OK, "active")])
+
+    def listen(speak):
+        for _ in range(30):
+            time.sleep(0.01)
+            speak()
+            node.spin()
+        return own.deaf
+
+    assert [listen(each) for each in (list, theirs.publish, list, theirs.publish)] == [
+        False,
+        False,
+        True,
+        False,
+    ]
+    other.destroy_node()
 
 
 def test_the_external_stop_must_keep_saying_false(node):

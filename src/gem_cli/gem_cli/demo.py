@@ -10,6 +10,7 @@ from gem_cli.window import Window
 from gem_learning.pilots import NetworkPilot
 from gem_learning.replay import picture
 from gem_policy import checkpoint
+from gem_sim.canteen import feed_for
 from gem_sim.feed import Stream
 from gem_sim.overlay import Overlay
 from gem_sim.video import Video
@@ -19,8 +20,8 @@ def run(job: Job, seed: int, count: int, path: Path, view: bool) -> None:
     """Send `count` objects down the belt and print what becomes of each."""
     torch.set_num_threads(1)
     window = Window() if view else None
-    feed, overlay = Stream(job.cell, job.scenario, job.skill, seed, count), Overlay()
-    pilot = NetworkPilot(feed.world, checkpoint.load(job.checkpoint or checkpoint.SHIPPED))
+    feed, overlay = feed_for(job.skill, Stream)(job.cell, job.scenario, job.skill, seed, count), Overlay()
+    pilot = NetworkPilot(feed.world, checkpoint.load(job.checkpoint or checkpoint.shipped(job.skill)))
     pilot.control.start(job.skill)
     with closing(Video(path)) as video:
         while not feed.done and not (window and window.closed):
@@ -33,4 +34,4 @@ def run(job: Job, seed: int, count: int, path: Path, view: bool) -> None:
             feed.world.step()
             for verdict in feed.update():
                 print(verdict, flush=True)
-    print(f"{feed.summary()}\nvideo: {path}")
+    print(f"{feed.summary()}\nthe controller's count: {pilot.control.tally}\nvideo: {path}")

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from gem_cli.job import Job
+from gem_cli.journal import Journal
 from gem_cli.progress import bar
 from gem_core.errors import GemError
 from gem_learning.evaluate import Trial, evaluate
@@ -25,11 +26,6 @@ def run(
     for place in filter(None, (json and json.parent, folder)):
         place.mkdir(parents=True, exist_ok=True)  # Fails before the work, not after it.
     trial = Trial(job.skill, job.cell, job.scenario, job.checkpoint, tracking)
-    verdicts = _through_graph(job, seeds) if ros else in_process(trial, seeds, workers)
-    for verdict in verdicts:
-        if not verdict.success:
-            print(verdict)
-    print(report.summary(verdicts))
     settings: dict[str, object] = {
         "skill": job.skill,
         "cell": Path(job.cell_name).name,
@@ -40,20 +36,32 @@ def run(
         "objects": Path(job.scenario.objects).name,
         "containers": job.scenario.containers and Path(job.scenario.containers).name,
     }
-    if json:
+    further = {"first_seed": seeds.start, "spacing": job.scenario.spacing}
+    journal = Journal(json, settings | further) if json else None
+    verdicts = _through_graph(job, seeds) if ros else in_process(trial, seeds, workers, journal)
+    for verdict in verdicts:
+        if not verdict.success or verdict.wrong:
+            print(verdict)
+    print(report.summary(verdicts))
+    if json and journal:
         report.write_json(json, verdicts, settings)
+        journal.path.unlink(missing_ok=True)
     if folder:
         from gem_cli import html_report
 
         print(f"report: {html_report.write(folder, trial, verdicts, settings, workers)}")
 
 
-def in_process(trial: Trial, seeds: range, workers: int | None) -> list[Verdict]:
+def in_process(
+    trial: Trial, seeds: range, workers: int | None, journal: Journal | None = None
+) -> list[Verdict]:
     """The verdicts, with a progress bar."""
     verdicts = []
     with bar("eval", len(seeds)) as advance:
-        for verdict in evaluate(trial, seeds, workers):
+        for verdict in evaluate(trial, seeds, workers, journal.known if journal else ()):
             verdicts.append(verdict)
+            if journal:
+                journal.keep(verdicts)
             advance(1, f"{sum(each.success for each in verdicts)} succeeded")
     return verdicts
 

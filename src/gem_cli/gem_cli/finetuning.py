@@ -9,7 +9,7 @@ from gem_cli.job import Job
 from gem_learning import finetune
 from gem_learning.dataset import Dataset
 from gem_learning.evaluate import Trial
-from gem_learning.train import state_path
+from gem_learning.training_state import state_path
 from gem_policy import checkpoint
 from gem_sim.report import wilson
 from gem_sim.scenario import Scenario

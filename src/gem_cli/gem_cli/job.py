@@ -11,6 +11,7 @@ from gem_core.cell import Cell, load_cell
 from gem_core.graph import sim_graph
 from gem_core.values import check_skill
 from gem_policy import checkpoint as checkpoints
+from gem_sim.canteen import draw_tray
 from gem_sim.scenario import Scenario, draw_episode, load_scenario
 
 
@@ -36,12 +37,15 @@ class Job:
     ) -> "Job":
         """The job, or an error that names the first thing wrong with it."""
         check_skill(skill)
-        weights = None if expert else checkpoint or checkpoints.SHIPPED
+        weights = None if expert else checkpoint or checkpoints.shipped(skill)
         job = cls(skill, cell, load_cell(cell), load_scenario(scenario, **changes), weights)
         if weights:
             checkpoints.load(weights).config.skill_index(skill)
         # This reads any meshes, and finds what does not go together.
-        draw_episode(0, job.cell, job.scenario, skill)
+        if skill == "canteen":
+            draw_tray(0, job.scenario, job.cell.belt.width)
+        else:
+            draw_episode(0, job.cell, job.scenario, skill)
         return job
 
     def run_graph(self, **arguments: object) -> None:

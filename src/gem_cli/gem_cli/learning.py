@@ -1,5 +1,6 @@
-"""`gem generate` and `gem train`."""
+"""`gem generate`, `gem train` and `gem train-sorter`."""
 
+import os
 from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +11,11 @@ from gem_cli.progress import bar
 from gem_core.cell import load_cell
 from gem_core.errors import UnknownChoiceError
 from gem_learning import generate as generation
+from gem_learning import surveys
 from gem_learning.train import Recipe, Trainer
+from gem_learning.train_sorter import SorterTrainer
+from gem_learning.training_state import state_path
+from gem_policy import checkpoint
 
 SMOOTHING = 0.01
 
@@ -45,8 +50,26 @@ def train(
     if trainer.team.rank:  # The first process reports for all.
         deque(trainer.run(), 0)
         return
+    _follow(trainer, recipe.steps, output)
+
+
+def sorter(
+    output: Path, start: Path, cell: str, trays: int, steps: int, bfloat16: bool, workers: int | None
+) -> None:
+    """Survey trays, and train a sorter on them."""
+    network, folder = checkpoint.load(start), output.with_suffix(".surveys")
+    state_path(output)
+    made = surveys.generate(folder, load_cell(cell), trays, workers)
+    with bar("survey", trays, next(made)) as advance:
+        for count in made:
+            advance(count, "")
+    torch.set_num_threads(workers or len(os.sched_getaffinity(0)))
+    _follow(SorterTrainer(surveys.read(folder), network, steps, output, bfloat16), steps, output)
+
+
+def _follow(trainer: Trainer | SorterTrainer, steps: int, output: Path) -> None:
     means: dict[str, float] = {}
-    with bar("train", recipe.steps, trainer.step) as advance:
+    with bar("train", steps, trainer.step) as advance:
         for losses in trainer.run():
             means = {
                 name: SMOOTHING * loss + (1 - SMOOTHING) * means.get(name, loss)

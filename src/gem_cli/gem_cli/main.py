@@ -67,7 +67,7 @@ def demo(
 @app.command("eval")
 def evaluate(
     skill: Skill = "pick",
-    episodes: Annotated[int, Option(min=1)] = 100,
+    episodes: Annotated[int, Option(min=1, help="In the canteen, spoons.")] = 100,
     seed: Seed = 0,
     belt_speed: BeltSpeed = None,
     motion: Annotated[
@@ -94,12 +94,14 @@ def evaluate(
         Option(file_okay=False, help="A folder for an HTML report, with a video of each failure."),
     ] = None,
 ) -> None:
-    """Measure a skill's success rate under the benchmark rules."""
+    """Measure a skill's success rate under the benchmark rules. With --json, it goes on after a stop."""
     from gem_cli import evaluation
     from gem_cli.job import Job
 
     if ros and (expert or report or not tracking):
         raise GemError("--expert, --report and --no-tracking work in one process only; leave out --ros")
+    if report and skill == "canteen":
+        raise GemError("--report films single episodes; film the canteen with `gem demo --skill canteen`")
     job = Job.checked(
         skill,
         cell,
@@ -170,6 +172,25 @@ def train(
         anneal=anneal,
     )
     learning.train(recipe, output, device, threads, bfloat16, cuda_graph)
+
+
+@app.command()
+def train_sorter(
+    output: Annotated[Path, Argument(dir_okay=False, help="The canteen checkpoint to write.")],
+    start_from: Annotated[
+        Path | None, Option(help="Whose actions it takes. Default: the shipped Pick.")
+    ] = None,
+    cell: CellName = "panda",
+    trays: Annotated[int, Option(min=1, help="Simulated trays to learn from.")] = 3000,
+    steps: Annotated[int, Option(min=1)] = 9000,
+    bfloat16: Bfloat16 = False,
+    workers: Workers = None,
+) -> None:
+    """Train the mask head that tells spoons from other tableware. Run it again to go on after a stop."""
+    from gem_cli import learning
+    from gem_policy.checkpoint import SHIPPED
+
+    learning.sorter(output, start_from or SHIPPED, cell, trays, steps, bfloat16, workers)
 
 
 @app.command()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-Skill = Annotated[str, Option(help="pick, put, rotate or insert.")]
+Skill = Annotated[str, Option(help="pick, put, rotate, insert or canteen.")]
 CellName = Annotated[str, Option("--cell", "--arm", help="panda, ur10e, piper, arx5, or a cell file.")]
 Checkpoint = Annotated[Path | None, Option(help="The network's weights. Default: the shipped ones.")]
 Seed = Annotated[int, Option(min=0, help="The first seed.")]

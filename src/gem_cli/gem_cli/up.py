@@ -38,8 +38,10 @@ def checked(kind: str, words: list[str]) -> Graph:
             "rviz:=true needs ros2 launch; with view:=true, an rviz2 that you start has its topics"
         )
     load_scenario(given.get("scenario"), belt_speed=given.get("belt_speed") or None)
-    network = checkpoint.load(Path(given.get("checkpoint") or checkpoint.SHIPPED))
-    network.config.skill_index(given.get("skill", "none").replace("none", "pick"))
+    skill = str(graph.values["skill"])
+    network = checkpoint.load(Path(given.get("checkpoint") or checkpoint.shipped(skill)))
+    if skill != "none":
+        network.config.skill_index(skill)
     return graph
 
 

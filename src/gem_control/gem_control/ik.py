@@ -25,6 +25,7 @@ SPIN_EASE = 100.0  # Where another joint lines up with the last, the last still 
 POSTURE_GAIN = 3.0  # For each metre that the tool travels, so an arm at rest is quite still.
 TURN_LENGTH = 0.3  # A radian weighs as much as this many metres.
 PARTS = np.array([[0, 0, 1, 0, 0, 0], [0, 0, 0, 1, 1, 1], [1, 1, 0, 0, 0, 0]], float)
+SPIN = np.eye(6)[5]
 
 
 @njit(cache=True)
@@ -97,7 +98,8 @@ def next_velocities(
     """
     least, most = SPEED_SHARE * speeds[0], SPEED_SHARE * speeds[1]
     wanted = np.zeros(6)
-    for twist in (follow, closing * PARTS[0], closing * PARTS[1], closing * PARTS[2]):
+    spin = closing * SPIN  # It comes last for speed, or the way across would wait for every turn to end.
+    for twist in (follow, closing * PARTS[0], closing * PARTS[1] - spin, closing * PARTS[2], spin):
         wanted += twist * _fits(inverse @ wanted, inverse @ twist, least, most)
     present = matrix @ velocities
     result = np.minimum(np.maximum(velocities, bounds[0]), bounds[1])

@@ -76,7 +76,8 @@ class ControlNode(CellNode):
 
     def findings(self) -> list[Finding]:
         jump = Finding("clock", Level.WARNING, f"it jumped by {self._jump:+.1f} s between two control steps")
-        return [Finding("state", *self._state()), *[jump] * (time.monotonic() < self._jump_shown_until)]
+        work = Finding("work", Level.OK, str(self._stage.tally))
+        return [Finding("state", *self._state()), work, *[jump] * (time.monotonic() < self._jump_shown_until)]
 
     def _state(self) -> tuple[Level, str]:
         stage = self._stage

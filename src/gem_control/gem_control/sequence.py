@@ -18,6 +18,7 @@ from gem_core.cell import Cell
 from gem_core.kinematics import Kinematics
 from gem_core.reach import Reach
 from gem_core.values import (
+    BINNED,
     NO_TARGET,
     PAIRED,
     SKILLS,
@@ -38,7 +39,8 @@ SAG = 0.02
 HARD_PRESS = 4  # Times the contact distance.
 AJAR = 0.008
 ARRIVED = 0.02
-RELEASE_TIME = 0.35
+OVER_BIN = 0.04  # The tool is there by the time that the fingers have let go.
+FREE, RELEASE_TIME = 0.01, 0.2  # The opening gained, or the time, after which the item has fallen.
 LEAVE_TIME = 0.15  # An attempt with no hold yet ends this long before the target leaves reach.
 
 
@@ -301,7 +303,7 @@ class Sequence:
             self._begin_attempt(seen)
         elif not done:
             self._enter(Phase.RETREAT, seen)
-        elif holding and self.skill == "pick":
+        elif holding and self.skill in BINNED:
             self._enter(Phase.DELIVER, seen)
         elif holding and not self.hang:
             self._begin_second_half(seen)
@@ -322,7 +324,7 @@ class Sequence:
         if not seen.grip.holding:
             self._finish(seen, False, "dropped on the way")
             self._enter(Phase.RETREAT, seen)
-        elif abs(goal.pose[:3] - pose[:3]).max() < ARRIVED:
+        elif abs(goal.pose[:3] - pose[:3]).max() < OVER_BIN:
             self._enter(Phase.RELEASE, seen)
         elif pose[2] < min(self._cell.control.hover, goal.pose[2] - ARRIVED):
             goal.pose[:2] = pose[:2]
@@ -330,11 +332,12 @@ class Sequence:
         return goal
 
     def _release(self, seen: Situation, last: Goal) -> Goal:
-        if seen.now - self._since > RELEASE_TIME:
+        gripper, spent = self._cell.gripper, seen.now - self._since
+        if seen.grip.opening > self._opening_then + FREE or spent > RELEASE_TIME + gripper.reaction:
             if self.target_id != NO_TARGET:  # An abandoned item has been counted already.
-                self._finish(seen, self.skill == "pick", "delivered to the bin")
+                self._finish(seen, self.skill in BINNED, "delivered to the bin")
             self._enter(Phase.RETREAT, seen)
-        return Goal(last.pose, self._cell.gripper.stroke)
+        return Goal(last.pose, gripper.stroke)
 
     def _finish(self, seen: Situation, delivered: bool, reason: str) -> None:
         self.outcomes.append(Outcome(seen.now, self.target_id, delivered, reason))
@@ -354,7 +357,9 @@ class Sequence:
         if self._turning and not seen.grip.gripping:
             self.hang = 0.0
         taken = seen.grip.holding and not self.hang and self._grasp_height < math.inf
-        if taken and self.skill != "pick" and self.working and not seen.fault:  # Just as the attempt ended.
+        if (
+            taken and self.skill not in BINNED and self.working and not seen.fault
+        ):  # Just as the attempt ended.
             self._begin_second_half(seen)
             return last
         if pose[2] < clear - ARRIVED:

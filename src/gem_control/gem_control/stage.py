@@ -12,6 +12,7 @@ from gem_control.router import Planner, Router
 from gem_control.sequence import Sequence
 from gem_control.servo import Servo
 from gem_control.situation import Situation
+from gem_control.tally import Tally
 from gem_control.watchdog import Watchdog
 from gem_core.cell import Cell
 from gem_core.errors import GemError
@@ -66,6 +67,7 @@ class Control:
         self._still = 0
         self._job = self._parking = False
         self.fault = self.halted = ""
+        self.tally = Tally()
 
     def start(self, skill: str) -> None:
         """Take objects until `stop`."""
@@ -156,9 +158,11 @@ class Control:
         self._grip.update(now, joints, self._opening)
         en_route = bool(self._router and self._router.busy)
         motion = servo.pose, servo.velocity, servo.held_up
+        known = len(sequence.outcomes)
         goal = sequence.step(
             Situation(now, *motion, inputs.tracks, inputs.chunk, self._grip, self.fault, en_route)
         )
+        self.tally.step(sequence.working, sequence.outcomes[known:])
         if self._router:
             goal = self._router.steer(goal, servo.limiter, servo.pose)
             if self._router.problem:

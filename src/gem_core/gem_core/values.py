@@ -15,7 +15,8 @@ from gem_core.errors import UnknownChoiceError
 
 Array = NDArray[Any]
 
-SKILLS = ("pick", "put", "rotate", "insert")
+SKILLS = ("pick", "put", "rotate", "insert", "canteen")
+BINNED = ("pick", "canteen")  # Skills whose item goes to the bin.
 PAIRED = ("put", "insert")  # Skills whose item is followed by a container.
 ACTION_PERIOD = 0.05
 CONTROL_PERIOD = 0.005

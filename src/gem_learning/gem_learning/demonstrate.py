@@ -13,7 +13,7 @@ from gem_core.geometry import least_turn, wrap
 from gem_core.values import ACTION_PERIOD, PAIRED, ActionChunk, Array, Cloud, Phase, Status, Task
 from gem_learning.dataset import Sample
 from gem_learning.disturbance import Disturbance
-from gem_learning.staging import stage_pick, stage_place
+from gem_learning.staging import stage_pick, stage_place, stage_spoon
 from gem_learning.variation import vary_cell
 from gem_perception.stage import Perception
 from gem_policy import state, views
@@ -48,8 +48,9 @@ class Demonstration:
         self._expert: Expert
         self._rng = rng = np.random.default_rng([Split.TRAIN, seed])
         cell = vary_cell(cell, rng) if rng.random() < 0.5 else cell
+        stage_first = stage_spoon if skill == "canteen" else stage_pick
         self._rig, self._expert, self._hover = (
-            stage_place(cell, skill, objects, rng) if skill in PAIRED else stage_pick(cell, objects, rng)
+            stage_place(cell, skill, objects, rng) if skill in PAIRED else stage_first(cell, objects, rng)
         )
         self._cameras, self._perception = Cameras(self._rig.world), Perception(cell)
         self._student = Actor(cell, student) if student else None
@@ -100,7 +101,7 @@ class Demonstration:
                 arrived = min(arrived, world.time)
             if world.frame_due:
                 if world.time > vanish_at and rig.bodies[0] in world.bodies:
-                    world.remove(rig.bodies[0])
+                    world.remove(*rig.bodies)
                 if rig.bodies[0] in world.bodies and not (picking and rig.grip.gripping):
                     anchor = self._expert.anchor() + anchor_error
                 if samples and math.dist(anchor, rig.tool[:3]) > LOST:
@@ -115,7 +116,7 @@ class Demonstration:
                 # The student thinks on every other frame, which halves the cost of its demonstrations.
                 thinking = self._student and (world.ticks - first_tick) % (2 * FRAME_TICKS) == 0
                 if recording or thinking:
-                    cloud, kept = self._look()
+                    cloud, kept = self._look(anchor)
                     if self._student:
                         chunk = self._student.act(cloud, anchor, task, to_turn)
                     if recording:
@@ -137,11 +138,15 @@ class Demonstration:
                 rig.step(replace(goal, pose=np.append(self._hover[:5], goal.pose[5])))
         return samples
 
-    def _look(self) -> tuple[Cloud, Array]:
+    def _look(self, anchor: Array) -> tuple[Cloud, Array]:
         """The thinned cloud, and which of the fused points it kept."""
         frames = self._cameras.capture()
         cloud = self._perception.fuse(frames, [self._rig.joints] * len(frames))
         kept = views.thin(cloud.points, self._settings)
+        if self._skill == "canteen":  # A whole tray has more points than a sample holds, and a sorter's mask.
+            reach = self._settings.crop_radius + 0.01
+            near = kept[np.linalg.norm(cloud.points[kept, :2] - anchor[:2], axis=1) < reach]
+            kept = near if len(near) else kept
         return cloud.only(kept), kept
 
     def _sample(

@@ -1,21 +1,25 @@
 """Benchmark episodes, each a function of its seed."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 from gem_core.cell import Cell
 from gem_learning.diagnosis import Diagnosis
 from gem_learning.parallel import run_all
-from gem_learning.pilots import ExpertPilot, NetworkPilot, Pilot
+from gem_learning.pilots import CanteenPilot, ExpertPilot, NetworkPilot, Pilot
 from gem_policy import checkpoint
+from gem_sim.canteen import Canteen, spoons_on
 from gem_sim.feed import begin_episode
 from gem_sim.goals import goal_for
 from gem_sim.judge import Verdict
 from gem_sim.scenario import Scenario
 from gem_sim.world import standing_at
 
+SHIFT = 10  # Trays that share a world, with its calibration error, friction and light.
 _load = cache(checkpoint.load)
 
 
@@ -65,6 +69,52 @@ def run_episode(trial: Trial, seed: int) -> Verdict:
     return replace(verdict, failure=verdict.failure and diagnosis.cause(verdict.failure))
 
 
-def evaluate(trial: Trial, seeds: Sequence[int], workers: int | None = None) -> Iterator[Verdict]:
-    """The verdict of each seed, in order."""
-    return run_all(partial(run_episode, trial), seeds, workers)
+class Shift:
+    """Some of the canteen's trays, one after another in one world."""
+
+    def __init__(self, trial: Trial, seed: int, spoons: int) -> None:
+        self.feed = Canteen(trial.cell, trial.scenario, trial.skill, seed, spoons)
+        self.pilot = (
+            NetworkPilot(self.feed.world, _load(trial.checkpoint), trial.tracking_action)
+            if trial.checkpoint
+            else CanteenPilot(self.feed.world, trial.tracking_action)
+        )
+        self.pilot.control.start(trial.skill)
+
+    def play(self) -> Iterator[Pilot]:
+        """As for an episode."""
+        while not self.feed.done:
+            self.pilot.drive()
+            if self.feed.world.frame_due:
+                yield self.pilot
+            self.feed.world.step()
+            self.feed.update()
+
+
+def _jobs(skill: str, seeds: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """The first seed of each piece of work, and how many verdicts it gives."""
+    if skill != "canteen":
+        yield from ((seed, 1) for seed in seeds)
+        return
+    seed, left = seeds[0], len(seeds)
+    while spoons := min(sum(map(spoons_on, range(seed, seed + SHIFT))), left):
+        yield seed, spoons
+        seed, left = seed + SHIFT, left - spoons
+
+
+def _run(trial: Trial, job: tuple[int, int]) -> list[Verdict]:
+    if trial.skill != "canteen":
+        return [run_episode(trial, job[0])]
+    shift = Shift(trial, *job)
+    deque(shift.play(), 0)
+    return shift.feed.verdicts
+
+
+def evaluate(
+    trial: Trial, seeds: Sequence[int], workers: int | None = None, known: Sequence[Verdict] = ()
+) -> Iterator[Verdict]:
+    """The verdict of each seed, in order, or of as many spoons. `known` are those of a run that stopped."""
+    jobs, done = deque(_jobs(trial.skill, seeds)), 0
+    while jobs and done + jobs[0][1] <= len(known):
+        done += jobs.popleft()[1]
+    return chain(known[:done], chain.from_iterable(run_all(partial(_run, trial), jobs, workers)))

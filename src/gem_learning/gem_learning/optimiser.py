@@ -1,4 +1,4 @@
-"""AdamW, with Muon for the transformer's matrices. Torch's own Muon cannot run inside a CUDA graph."""
+"""AdamW, with Muon for the larger matrices and kernels. Torch's own Muon cannot run inside a CUDA graph."""
 
 from collections import defaultdict
 
@@ -33,7 +33,9 @@ class Optimiser:
         self._groups: dict[torch.Size, list[Tensor]] = defaultdict(list)  # Equal shapes are done together.
         rest = []
         for name, weight in network.named_parameters():
-            if weight.ndim == 2 and min(weight.shape) >= 32 and name != "actions.out.weight":
+            if not weight.requires_grad:
+                continue
+            if weight.ndim > 1 and min(weight.flatten(1).shape) >= 32 and name != "actions.out.weight":
                 self._groups[weight.shape].append(weight)
             else:
                 rest.append(weight)
@@ -47,7 +49,8 @@ class Optimiser:
         for (shape, weights), momentum in zip(self._groups.items(), self._momenta, strict=True):
             gradients = torch.stack([weight.grad for weight in weights if weight.grad is not None])
             momentum.lerp_(gradients, 1 - MOMENTUM)
-            update = orthogonalised(gradients.lerp(momentum, MOMENTUM)) * (ADAM_SIZE * max(shape) ** 0.5)
+            update = orthogonalised(gradients.lerp(momentum, MOMENTUM).flatten(2))
+            update = (update * (ADAM_SIZE * max(update.shape[1:]) ** 0.5)).unflatten(2, shape[1:])
             torch._foreach_sub_(
                 weights, (self._rate * (update + WEIGHT_DECAY * torch.stack(weights))).unbind()
             )

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections import deque
 from dataclasses import replace
+from itertools import count
 
 from gem_control.stage import Control
 from gem_core.geometry import least_turn
@@ -16,6 +17,7 @@ from gem_sim.cameras import Cameras
 from gem_sim.expert import Expert
 from gem_sim.pick_expert import PickExpert
 from gem_sim.place_expert import PlaceExpert
+from gem_sim.spoon_expert import PileExpert, pile_anchor, piles
 from gem_sim.turn_expert import TurnExpert
 from gem_sim.world import Body, World
 
@@ -64,17 +66,12 @@ class NetworkPilot(Pilot):
         return command
 
 
-class ExpertPilot(Pilot):
-    """True tracks and the expert's actions, through the same controller and the same delay."""
+class _TruthPilot(Pilot):
+    """True tracks and an expert's actions, through the same controller and the same delay."""
 
-    def __init__(self, world: World, bodies: list[Body], tracking_action: bool = True) -> None:
+    def __init__(self, world: World, tracking_action: bool = True) -> None:
         super().__init__(world, Control(world.cell, tracking_action))
-        self._item, *containers = bodies
-        self._first = PickExpert(world, self._item)
-        self._second: Expert = PlaceExpert(world, *bodies) if containers else TurnExpert(world, self._item)
-        self._paired = bool(containers)
         self._kinematics = Kinematics(world.cell)
-        self._picked = False
         self._pending: deque[tuple[Tracks, ActionChunk | None]] = deque()
 
     def _step(self) -> Command | None:
@@ -90,21 +87,66 @@ class ExpertPilot(Pilot):
         self.control.add_joints(world.joints())
         return self.control.step(world.time)
 
-    def _think(self) -> None:
+    @abstractmethod
+    def _think(self) -> None: ...
+
+    def _advise(self, anchors: dict[int, Array], expert: Expert | None) -> None:
+        """Track these anchors, and let the expert act on the task's."""
         world, task, joints = self.world, self.control.task, self.world.joints()
-        self._picked |= task.placing and self._paired  # The item has no track of its own from then on.
-        anchors = {} if self._picked else {0: self._item_anchor(task)}
-        anchors |= {1: self._second.anchor()} if self._paired else {}
         tracks = [
             replace(Track.still(index, world.time, anchor), velocity=world.belt_velocity)
             for index, anchor in anchors.items()
         ]
         self.tracks, self.chunk = Tracks(world.time, tuple(tracks)), None
-        if task.phase in (Phase.APPROACH, Phase.INTERACT) and task.target_id in anchors:
+        if expert and task.phase in (Phase.APPROACH, Phase.INTERACT) and task.target_id in anchors:
             tool = self._kinematics.tool_pose(joints.positions)
-            expert = self._second if task.placing else self._first
             advice = expert.advise(tool, joints.opening, task, self._to_turn(tool, task))
             self.chunk = advice.chunk(world.time, task, anchors[task.target_id], self._kinematics)
+
+    def _to_turn(self, tool: Array, task: Task) -> float:
+        return 0.0
+
+
+class CanteenPilot(_TruthPilot):
+    """A track is a pile of spoons. While the fingers are closed, the piles ride on as they were."""
+
+    def __init__(self, world: World, tracking_action: bool = True) -> None:
+        super().__init__(world, tracking_action)
+        self._ids = count()
+        self._piles: dict[tuple[Body, ...], tuple[int, PileExpert]] = {}
+
+    def _think(self) -> None:
+        world, task = self.world, self.control.task
+        if task.gripping or task.phase == Phase.RELEASE:
+            anchors = {track.id: track.at(world.time)[0] for track in self.tracks.tracks}
+        else:
+            known = self._piles
+            self._piles = {
+                pile: known.get(pile) or (next(self._ids), PileExpert(world, pile))
+                for pile in piles(world)
+                if world.cell.view.lower[0] < pile_anchor(world, pile)[0] < world.cell.view.upper[0]
+            }
+            anchors = {index: expert.anchor() for index, expert in self._piles.values()}
+        self._advise(anchors, dict(self._piles.values()).get(task.target_id))
+
+
+class ExpertPilot(_TruthPilot):
+    """For one item, and any container."""
+
+    def __init__(self, world: World, bodies: list[Body], tracking_action: bool = True) -> None:
+        super().__init__(world, tracking_action)
+        self._item, *containers = bodies
+        self._first = PickExpert(world, self._item)
+        self._second: Expert = PlaceExpert(world, *bodies) if containers else TurnExpert(world, self._item)
+        self._paired = bool(containers)
+        self._picked = False
+
+    def _think(self) -> None:
+        task = self.control.task
+        self._picked |= task.placing and self._paired  # The item has no track of its own from then on.
+        anchors = {} if self._picked else {0: self._item_anchor(task)}
+        anchors |= {1: self._second.anchor()} if self._paired else {}
+        self._advise(anchors, self._second if task.placing else self._first)
 
     def _item_anchor(self, task: Task) -> Array:
         if task.turning:

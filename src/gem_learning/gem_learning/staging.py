@@ -17,27 +17,36 @@ from gem_core.reach import Reach
 from gem_core.values import Array, Joints
 from gem_learning.variation import scatter, scatter_pair
 from gem_policy.stage import ACT_WITHIN
-from gem_sim import grasps
+from gem_sim import grasps, trays
 from gem_sim.pick_expert import PickExpert
 from gem_sim.place_expert import PlaceExpert
 from gem_sim.scenario import Placed, Scenario, draw_conditions
+from gem_sim.spoon_expert import PileExpert, pile_anchor, piles
 from gem_sim.world import World, standing_at
 
 START_SPREAD = np.array([0.015, 0.015, 0.012, 0, 0, 0.3])
 LUMPY = 0.3
+SETTLING = 0.4
+LARGEST, DECOYS = 0.5, 0.2
 SPARE_TWIST = 0.6
 EARLY, WOUND = 0.5, 0.35  # The shares that begin on the way to the target, and with the wrist far round.
 GRASP_SPREAD = np.array([0.0025, 0.001, 0.002, 0, 0.04, 0.08])
 
 
+def _standing_world(cell: Cell, rng: np.random.Generator, start: Joints, placed: list[Placed]) -> World:
+    lumps = rng.uniform(0.001, 0.005) * (rng.random() < LUMPY)
+    scenario = Scenario(belt_speed=0, ideal=rng.random() < 0.05, depth_lumps=lumps)
+    world = World(cell, scenario, draw_conditions(rng, cell, scenario), start)
+    world.add_all(placed)
+    return world
+
+
 class Rig:
     """A standing belt, and an arm that goals drive directly."""
 
-    def __init__(self, cell: Cell, rng: np.random.Generator, start: Joints, placed: list[Placed]) -> None:
-        lumps = rng.uniform(0.001, 0.005) * (rng.random() < LUMPY)
-        scenario = Scenario(belt_speed=0, ideal=rng.random() < 0.05, depth_lumps=lumps)
-        self.world = World(cell, scenario, draw_conditions(rng, cell, scenario), start)
-        self.bodies = [self.world.add(each) for each in placed]
+    def __init__(self, world: World) -> None:
+        cell, start = world.cell, world.joints()
+        self.world, self.bodies = world, list(world.bodies)
         self.kinematics = Kinematics(cell)
         self.grip = Grip(cell.gripper, cell.control.arm_lag)
         self.commanded = cell.gripper.stroke
@@ -76,6 +85,15 @@ def _twist(rng: np.random.Generator, kinematics: Kinematics) -> float:
     return rng.uniform(-1, 1) * (kinematics.max_turn - SPARE_TWIST) * (rng.random() < WOUND)
 
 
+def _hover_and_start(kinematics: Kinematics, anchor: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    hover = kinematics.tracking_pose(anchor)
+    hover[5] += _twist(rng, kinematics)
+    start, distance = hover + START_SPREAD * rng.normal(size=6), _distance(rng)
+    start[:2] += turn(np.array([distance, 0]), rng.normal(rng.choice([0, np.pi]), 0.4))
+    start[2] += distance * rng.uniform(0, 0.6)
+    return hover, start
+
+
 def stage_pick(cell: Cell, objects: str, rng: np.random.Generator) -> tuple[Rig, PickExpert, Array]:
     """The open gripper near the tracking pose over an item. Also gives that pose."""
     placed = scatter(cell, objects, rng)
@@ -83,16 +101,12 @@ def stage_pick(cell: Cell, objects: str, rng: np.random.Generator) -> tuple[Rig,
         placed = scatter(cell, objects, rng)
     top = max(solid[:, 2].max() for solid in placed[0].item.solids)
     kinematics = Kinematics(cell)
-    hover = kinematics.tracking_pose(np.array([placed[0].x, placed[0].y, top]))
-    hover[5] += _twist(rng, kinematics)
-    start, distance = hover + START_SPREAD * rng.normal(size=6), _distance(rng)
-    start[:2] += turn(np.array([distance, 0]), rng.normal(rng.choice([0, np.pi]), 0.4))
-    start[2] += distance * rng.uniform(0, 0.6)
+    hover, start = _hover_and_start(kinematics, np.array([placed[0].x, placed[0].y, top]), rng)
     for other in placed[1:]:  # Over any neighbour.
         if math.dist(start[:2], (other.x, other.y)) < 0.22:
             start[2] = max(start[2], max(solid[:, 2].max() for solid in other.item.solids) + 0.04)
     start[:3] = Reach(cell).clamp(start[:3])
-    rig = Rig(cell, rng, standing_at(cell, start), placed)
+    rig = Rig(_standing_world(cell, rng, standing_at(cell, start), placed))
     return rig, PickExpert(rig.world, rig.bodies[0]), hover
 
 
@@ -113,7 +127,7 @@ def stage_place(
         grasp[5] += wrap(yaw + item.yaw - grasp[5], np.pi)
         grasp += GRASP_SPREAD * np.clip(rng.normal(size=6), (-2, -2, 0, -2, -2, -2), 2)
         start = replace(standing_at(cell, grasp), opening=min(width + 0.01, cell.gripper.stroke))
-        rig = Rig(cell, rng, start, [item, container])
+        rig = Rig(_standing_world(cell, rng, start, [item, container]))
         while not rig.grip.holding and rig.world.time < 0.6:
             rig.step(Goal(grasp, 0.0))
 
@@ -126,3 +140,35 @@ def stage_place(
         if not knocked and rig.grip.holding and rig.world.pinched(rig.bodies[0]) and rig.world.frame_due:
             rig.hang = grasp[2]
             return rig, expert, hover
+
+
+def stage_tray(cell: Cell, objects: str, rng: np.random.Generator) -> World:
+    """A tray within reach, with its spoons come to rest."""
+    placed = trays.lay(rng, objects, trays.spoon_count(rng), cell.belt.width)
+    world = _standing_world(cell, rng, standing_at(cell), placed)
+    while world.time < SETTLING * any("on another" in each.item.name for each in placed):
+        world.step()
+    return world
+
+
+def stage_spoon(cell: Cell, objects: str, rng: np.random.Generator) -> tuple[Rig, PileExpert, Array]:
+    """As `stage_pick`, over a pile of spoons. Now and then it is a fork or a knife, to be left alone."""
+    world = stage_tray(cell, objects, rng)
+    choices = sorted(piles(world), key=len)
+    pile = choices[-1 if rng.random() < LARGEST else rng.integers(len(choices))]
+    others = [
+        (each,)
+        for each in world.bodies
+        if each.item.clutter
+        and each.item.skin
+        and min(math.dist(pile_anchor(world, (each,)), pile_anchor(world, it)) for it in choices) > 0.05
+    ]
+    pile = others[0] if others and rng.random() < DECOYS else pile
+    x, y, _ = pile_anchor(world, pile)
+    world.slide(rng.uniform(*Reach(cell).span(y + 0.04)) - x)
+    hover, start = _hover_and_start(Kinematics(cell), pile_anchor(world, pile), rng)
+    start[:3] = Reach(cell).clamp(start[:3])
+    world.put_arm(standing_at(cell, start))
+    rig = Rig(world)
+    rig.bodies = list(pile)
+    return rig, PileExpert(world, pile), hover

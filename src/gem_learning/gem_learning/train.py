@@ -1,19 +1,16 @@
 """Training. It saves its whole state as it goes, and a stopped run ends with the same weights."""
 
 import math
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import safetensors.torch
 import torch
 from pydantic import Field
 from torch import Tensor
 
 from gem_core.config_file import Section
-from gem_core.errors import CheckpointError, GemError
-from gem_core.tensor_file import read_header, write_atomically
+from gem_core.errors import GemError
 from gem_learning import losses
 from gem_learning.annealing import noise_ratio
 from gem_learning.batches import RUN, Lanes, Rows, make_batch
@@ -21,13 +18,10 @@ from gem_learning.dataset import Dataset
 from gem_learning.optimiser import Optimiser
 from gem_learning.replayed import Replayed
 from gem_learning.team import Team
+from gem_learning.training_state import TrainingState, rate_share, state_path
 from gem_policy import checkpoint
 from gem_policy.config import NetworkConfig
 from gem_policy.network import Network
-
-FORMAT, VERSION = "gem-training-state", 1
-SAVE_EVERY = 60.0  # Seconds.
-WARM_UP, COOL_DOWN = 0.02, 0.7  # Shares of the run.
 
 
 class Recipe(Section):
@@ -40,14 +34,6 @@ class Recipe(Section):
     seed: int = Field(default=0, ge=0)
     start_from: Path | None = None
     anneal: bool = True
-
-
-def state_path(output: Path) -> Path:
-    """Where a run keeps its state. A checkpoint that has none is finished, and is never overwritten."""
-    path = output.with_suffix(".state")
-    if output.exists() and not path.exists():
-        raise CheckpointError(f"checkpoint {output} exists already; remove it or choose another name")
-    return path
 
 
 class Trainer:
@@ -69,9 +55,8 @@ class Trainer:
         if graph and (not self._cuda or self.team.size > 1):
             raise GemError("a CUDA graph needs one process and a CUDA device")
         self._graph = graph
-        self._state_path = state_path(output)
+        state_path(output)
         dataset = Dataset(recipe.data)
-        self._identity = f"{recipe.model_dump_json()} on {len(dataset)} samples"
         torch.manual_seed(recipe.seed)
         network = checkpoint.load(recipe.start_from) if recipe.start_from else Network(NetworkConfig())
         network = network.with_skills(dataset.skills)
@@ -80,20 +65,18 @@ class Trainer:
         self._memory = network.blank_memory(self._lanes.count)
         self._rate, self._noise = (torch.zeros((), device=self._device) for _ in range(2))
         self._optimiser = Optimiser(network, self._rate)
-        self.step = 0
-        if self._state_path.exists():
-            self._restore()
+        identity = f"{recipe.model_dump_json()} on {len(dataset)} samples"
+        self._state = TrainingState(output, identity, network, self._optimiser, memory=self._memory)
+        self.step = self._state.restore()
 
     def run(self) -> Iterator[dict[str, float]]:
         """Yields each step's losses."""
-        recipe, saved = self._recipe, time.monotonic()
+        recipe = self._recipe
         learn = Replayed(self._learn, self._device) if self._graph else self._learn
         rows = self._rows(self.step)
         while self.step < recipe.steps:
-            progress = self.step / recipe.steps
-            warm = min((self.step + 1) / (WARM_UP * recipe.steps), 1.0)
-            self._rate.fill_(recipe.learning_rate * min(warm, (1 - progress) / COOL_DOWN))
-            self._noise.fill_(noise_ratio(progress) * recipe.anneal)
+            self._rate.fill_(recipe.learning_rate * rate_share(self.step, recipe.steps))
+            self._noise.fill_(noise_ratio(self.step / recipe.steps) * recipe.anneal)
             torch.manual_seed(
                 np.random.default_rng([recipe.seed, self.step, self.team.rank]).integers(1 << 32)
             )
@@ -103,9 +86,8 @@ class Trainer:
             if not math.isfinite(sum(parts)):
                 raise GemError(f"the loss is not finite at step {self.step}; try a lower learning rate")
             self.step += 1
-            if time.monotonic() - saved > SAVE_EVERY or self.step == recipe.steps:
+            if self._state.due or self.step == recipe.steps:
                 self.save()
-                saved = time.monotonic()
             yield dict(zip(losses.NAMES, parts, strict=True))
 
     def _rows(self, step: int) -> Rows:
@@ -131,23 +113,5 @@ class Trainer:
 
     def save(self) -> None:
         """Write the training state, then the checkpoint so far. The first of a team does it for all."""
-        if self.team.rank:
-            return
-        tensors = {f"network.{name}": value for name, value in self.network.state_dict().items()}
-        tensors |= self._optimiser.tensors() | {"memory": self._memory}
-        notes = {"recipe": self._identity, "step": str(self.step)}
-        metadata = {"format": FORMAT, "version": str(VERSION), **notes}
-        write_atomically(self._state_path, safetensors.torch.save(tensors, metadata))
-        checkpoint.save(self.network, self._output, notes)
-
-    def _restore(self) -> None:
-        metadata = read_header(self._state_path, FORMAT, VERSION, CheckpointError)
-        if metadata["recipe"] != self._identity:
-            raise CheckpointError(
-                f"{self._state_path} is from a run with other settings or data; choose another output name"
-            )
-        tensors = safetensors.torch.load(self._state_path.read_bytes())
-        self.network.load_state_dict({name: tensors[f"network.{name}"] for name in self.network.state_dict()})
-        self._optimiser.restore(tensors)
-        self._memory = tensors["memory"].to(self._device)
-        self.step = int(metadata["step"])
+        if not self.team.rank:
+            checkpoint.save(self.network, self._output, self._state.save(self.step))

@@ -14,7 +14,13 @@ from gem_policy.config import NetworkConfig
 from gem_policy.network import Network
 
 SHIPPED = Path(__file__).parent / "data" / "gem-small.safetensors"
+CANTEEN = SHIPPED.with_name("gem-canteen.safetensors")
 FORMAT, VERSION = "gem-checkpoint", 1
+
+
+def shipped(skill: str) -> Path:
+    """The weights that come with GEM for a skill."""
+    return CANTEEN if skill == "canteen" else SHIPPED
 
 
 def save(network: Network, path: Path, notes: dict[str, str] | None = None) -> None:

@@ -49,6 +49,7 @@ class NetworkConfig(Section):
     chunk: Count = 20
     components: Count = 5
     preprocessing: Preprocessing = Preprocessing()
+    sorter: Annotated[int, Field(gt=0, le=256)] | None = None  # Its width, where it makes the mask.
 
     @property
     def width(self) -> int:

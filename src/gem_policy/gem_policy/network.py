@@ -9,6 +9,7 @@ from gem_policy.encoder import Encoder
 from gem_policy.layers import Block, mlp
 from gem_policy.memory import Memory
 from gem_policy.mixture import Mixture, MixtureHead
+from gem_policy.sorter import Sorter
 from gem_policy.state import STATE
 
 
@@ -30,6 +31,7 @@ class Network(nn.Module):
         self.final = nn.LayerNorm(width)
         self.actions = MixtureHead(width, config.components)
         self.status = mlp(width, width // 2, len(Status))
+        self.sorter = Sorter(config.sorter).requires_grad_(False) if config.sorter else None  # Trained apart.
 
     def with_skills(self, skills: tuple[str, ...]) -> "Network":
         """A copy that has room for these skills as well."""
@@ -39,6 +41,16 @@ class Network(nn.Module):
         table = torch.cat([self.skills.weight, grown.skills.weight[len(self.config.skills) :]])
         grown.load_state_dict(self.state_dict() | {"skills.weight": table})
         return grown
+
+    def for_canteen(self, sorter: Sorter) -> "Network":
+        """A copy with this sorter, whose one skill is the canteen's. Pick stands in until that is trained."""
+        row = self.config.skill_index("canteen" if "canteen" in self.config.skills else "pick")
+        copy = Network(
+            self.config.model_copy(update={"skills": ("canteen",), "sorter": sorter.out.in_channels})
+        )
+        changes = sorter.state_dict(prefix="sorter.") | {"skills.weight": self.skills.weight[row, None]}
+        copy.load_state_dict(self.state_dict() | changes)
+        return copy
 
     def blank_memory(self, batch: int) -> Tensor:
         """The memory at the start of an attempt."""

@@ -17,9 +17,13 @@ class PolicyNode(CellNode):
 
     def __init__(self) -> None:
         super().__init__("policy")
-        network = checkpoint.load(Path(self.setting("checkpoint") or checkpoint.SHIPPED))
-        warm_up(self.cell, network)
-        self._stage = Policy(self.cell, network)
+        given = self.setting("checkpoint")
+        self._stages: dict[str, Policy] = {}
+        for path in [Path(given)] if given else [checkpoint.SHIPPED, checkpoint.CANTEEN]:
+            network = checkpoint.load(path)
+            warm_up(self.cell, network)
+            self._stages |= dict.fromkeys(network.config.skills, Policy(self.cell, network))
+        self._stage = next(iter(self._stages.values()))
         self._masks, self._actions = self.output(topics.MASK), self.output(topics.ACTIONS)
         self._task = Latest(self, topics.TASK, convert.to_task)
         self._tracks = Latest(self, topics.TRACKS, convert.to_tracks)
@@ -34,16 +38,17 @@ class PolicyNode(CellNode):
             self.get_logger().error(str(error))
 
     def _on_cloud(self, message: msg.Cloud) -> None:
-        if (
-            (task := self._task.value)
-            and task.skill == "rotate"
-            and task.phase == Phase.INTERACT
-            and not self._stage.compass.goal
-        ):
+        task = self._task.value
+        stage = self._stages.get(task.skill) if task else self._stage
+        if not stage:  # With no masks, the controller stays clear of the belt.
+            assert task
+            self.get_logger().error(f"the checkpoint has no skill {task.skill}", throttle_duration_sec=10)
+            return
+        if task and task.skill == "rotate" and task.phase == Phase.INTERACT and not self._stage.compass.goal:
             self.get_logger().warning(
                 f"Rotate has no goal; publish one on {topics.GOAL.name}", throttle_duration_sec=10
             )
-        mask, chunk = self._stage.infer(convert.to_cloud(message), self._task.value, self._tracks.value)
+        mask, chunk = stage.infer(convert.to_cloud(message), task, self._tracks.value)
         if chunk:
             self._actions.publish(convert.from_chunk(chunk))
         self._masks.publish(convert.from_mask(mask))

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from torch import Tensor
 
 from gem_core.cell import Cell
 from gem_core.kinematics import Kinematics
@@ -17,6 +18,7 @@ from gem_policy.network import Network
 ACT_WITHIN = 0.22  # From here the wrist is turned as the network says.
 REGISTER_WITHIN = 0.04  # From here the wrist camera sees the whole target.
 TARGET_RADIUS = 0.17
+SORTED_RADIUS = 0.1
 
 
 class Policy:
@@ -25,7 +27,7 @@ class Policy:
     def __init__(self, cell: Cell, network: Network) -> None:
         self.compass = Compass()
         self._actor = Actor(cell, network)
-        self._settings = network.config.preprocessing
+        self._settings, self._sorter, self._view = network.config.preprocessing, network.sorter, cell.view
         self._kinematics = Kinematics(cell)
         self._has_wrist = any(camera.mount == "wrist" for camera in cell.cameras.values())
 
@@ -33,13 +35,11 @@ class Policy:
         self, cloud: Cloud, task: Task | None, tracks: Tracks | None
     ) -> tuple[Mask, ActionChunk | None]:
         """The mask, and a chunk when the tool is near the task's target."""
-        cloud = cloud.only(views.thin(cloud.points, self._settings))
+        whole, cloud = cloud, cloud.only(views.thin(cloud.points, self._settings))
         if not len(cloud.points):
             return Mask(cloud.stamp, cloud.points, cloud.tool_pose), None
         anchor = self._anchor(cloud, task, tracks) if task and tracks else None
-        seen, labels, tokens = self._actor.look(cloud, task, anchor)
-        raised = np.flatnonzero(cloud.points[:, 2] > self._settings.raised)
-        objects = cloud.only(raised[masks.spread(cloud.points[raised], cloud.points[seen], labels)])
+        objects, tokens = self._segment(whole, cloud, task, anchor)
 
         chunk = None
         if task and anchor is not None:
@@ -51,6 +51,21 @@ class Policy:
             ):  # Until then, the wrist readies for a pick.
                 chunk = self._actor.act(cloud, anchor, replace(task, skill="pick"), 0.0, tokens)
         return Mask(cloud.stamp, objects.points, cloud.tool_pose), chunk
+
+    def _segment(
+        self, whole: Cloud, thinned: Cloud, task: Task | None, anchor: Array | None
+    ) -> tuple[Cloud, Tensor | None]:
+        """The objects' points, and the crop's tokens if it was encoded."""
+        raised, sorter = whole.points[:, 2] > self._settings.raised, self._sorter
+        chosen = sorter.wanted(whole, self._view) if sorter else np.zeros_like(raised)
+        # The hand hides what a sorter goes by. The crop is told where its target is, so it does better there.
+        if sorter and anchor is not None and task and task.phase == Phase.INTERACT:
+            raised &= np.linalg.norm(whole.points[:, :2] - anchor[:2], axis=1) < SORTED_RADIUS
+        elif sorter:
+            return whole.only(chosen), None
+        seen, labels, tokens = self._actor.look(thinned, task, anchor, scene=not sorter)
+        chosen[raised] |= masks.spread(whole.points[raised], thinned.points[seen], labels)
+        return whole.only(chosen), tokens
 
     @staticmethod
     def _anchor(cloud: Cloud, task: Task, tracks: Tracks) -> Array | None:
@@ -79,7 +94,8 @@ def warm_up(cell: Cell, network: Network) -> None:
     """Compile everything now, so that the first real cloud is not late."""
     points = np.random.default_rng(0).uniform(0.01, 0.02, (40, 3)).astype(np.float32)
     cloud = Cloud(0.0, points, np.zeros((len(points), 4), np.uint8), np.zeros(6), 0.0)
-    task, policy = Task(0.0, "pick", Phase.INTERACT, 0, 0, 0.0, False, False), Policy(cell, network)
+    task = Task(0.0, network.config.skills[0], Phase.INTERACT, 0, 0, 0.0, False, False)
+    policy = Policy(cell, network)
     policy.infer(cloud, task, Tracks(0.0, (Track.still(0, 0.0, np.zeros(3)),)))
     policy.compass.goal = Orientation(points)
     policy.compass.read(cloud, np.zeros(3), task, (1, 1))

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from gem_core.geometry import turn
 from gem_core.kinematics import Kinematics
-from gem_core.values import Array, Cloud, Task
+from gem_core.values import PAIRED, Array, Cloud, Task
 
 STATE = 19
 ACTION = 7
@@ -32,7 +32,7 @@ def describe(cloud: Cloud, anchor: Array, task: Task, to_turn: float, kinematics
 
 def skill_of(task: Task) -> str:
     """The skill that the network is asked for. Put and Insert begin as a pick."""
-    return task.skill if task.placing or task.skill == "rotate" else "pick"
+    return "pick" if task.skill in PAIRED and not task.placing else task.skill
 
 
 def soft(values: Tensor) -> Tensor:

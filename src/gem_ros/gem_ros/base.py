@@ -1,6 +1,7 @@
 """What every GEM node does alike: parameters, the cell, its lifecycle, and a clean start and end."""
 
 import gc
+import os
 import signal
 import sys
 import time
@@ -103,9 +104,13 @@ class Latest(Generic[T]):
 
 
 def run(make: Callable[[], CellNode]) -> None:
-    """Run a node until it finishes or is signalled. A `GemError` ends it with one line."""
+    """Run a node until it finishes or is signalled. A `GemError` ends it with one line.
+
+    One that has gone deaf starts again in the same process, so that this works under any launcher.
+    """
     # A signal only sets a flag, so that it never lands inside a callback or a half-written file.
     signalled: list[float] = []
+    again = False
     for number in SIGNALS:
         signal.signal(number, lambda *_: signalled.append(time.monotonic()))
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
@@ -120,13 +125,15 @@ def run(make: Callable[[], CellNode]) -> None:
                 executor.spin_once(timeout_sec=0.1)
             node.trigger_configure()
             node.trigger_activate()
-            while not (signalled or node.finished):
+            while not (signalled or node.finished or node.diagnostics.deaf):
                 node.work(executor)
+            if again := not (signalled or node.finished):
+                node.get_logger().error("nothing comes from the other nodes any more; starting again")
             while signalled and node.busy and time.monotonic() < signalled[0] + LAST_WORK:
                 node.work(executor)
         finally:
             for number in SIGNALS:  # Python's own exit would bring back the handlers that kill.
-                signal.signal(number, signal.SIG_IGN)
+                signal.signal(number, signal.SIG_DFL if again else signal.SIG_IGN)
             node.destroy_node()
             executor.shutdown()
     except GemError as error:
@@ -134,3 +141,5 @@ def run(make: Callable[[], CellNode]) -> None:
     finally:
         gc.unfreeze()  # Or ruckig reports leaks at the exit.
         rclpy.shutdown()
+    if again:
+        os.execv(sys.executable, sys.orig_argv)

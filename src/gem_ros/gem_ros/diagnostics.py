@@ -1,5 +1,6 @@
 """A node's findings on /diagnostics, and those of the other nodes of its cell."""
 
+import math
 import time
 from collections.abc import Callable
 
@@ -13,6 +14,7 @@ from gem_ros.topics import DIAGNOSTICS
 
 PERIOD = 0.5
 STALE = 2.0
+DEAF = 10  # Periods.
 
 
 def hardware_id(namespace: str) -> str:
@@ -37,7 +39,20 @@ class Diagnostics:
         self._others: dict[str, tuple[float, list[Finding]]] = {}
         self._publisher = DIAGNOSTICS.publisher(node)
         DIAGNOSTICS.subscribe(node, self._on_message)
-        node.create_timer(PERIOD, self.publish, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._unheard = -math.inf
+        node.create_timer(PERIOD, self._on_timer, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    @property
+    def deaf(self) -> bool:
+        """Whether other nodes were heard and are still there, but nothing comes from any of them.
+
+        After a process has stalled for a second, Fast DDS may leave it listening on a port that is gone.
+        """
+        return self._unheard >= DEAF and self._node.count_publishers(DIAGNOSTICS.name) > 1
+
+    def _on_timer(self) -> None:
+        self._unheard += 1
+        self.publish()
 
     def publish(self) -> None:
         """Report now."""
@@ -79,4 +94,6 @@ class Diagnostics:
         name, findings = read(message, self._node.get_namespace())
         if name == self._node.get_name() and int(message.status[0].values[0].value) < self._started:
             raise GemError(f"another {name} node is running; stop it, or give this cell its own namespace")
+        if name and name != self._node.get_name():
+            self._unheard = 0
         self._others[name] = time.monotonic(), findings

@@ -50,6 +50,11 @@ class Expert(ABC):
     def advise(self, tool: Array, opening: float, task: Task, to_turn: float) -> Advice:
         """What to do from this tool pose and finger opening. `to_turn` is Rotate's yaw error."""
 
+    def _give_up(self, tool: Array, height: float) -> Advice:
+        """Open, and rise to this height."""
+        poses = np.tile([*tool[:2], height, 0, 0, tool[5]], (STEPS, 1))
+        return Advice(poses, np.full(STEPS, self._world.cell.gripper.stroke), Status.FAILED)
+
     def _leave(self, tool: Array, opening: float, task: Task, status: Status) -> Advice:
         """Go on opening, and rise once the item is free."""
         poses = np.tile(tool * (1, 1, 1, 0, 0, 1), (STEPS, 1))

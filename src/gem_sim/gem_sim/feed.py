@@ -12,7 +12,7 @@ from gem_core.values import PAIRED, Joints
 from gem_sim.goals import goal_for
 from gem_sim.judge import JUDGES, Judge, Verdict
 from gem_sim.report import summary
-from gem_sim.scenario import Scenario, draw_episode
+from gem_sim.scenario import Conditions, Scenario, draw_episode
 from gem_sim.world import World, standing_at
 
 OUT_OF_VIEW = 0.11
@@ -38,20 +38,23 @@ class Feed(ABC):
 
     def __init__(self, cell: Cell, scenario: Scenario, skill: str, seed: int, count: int) -> None:
         self._skill = skill
-        conditions = replace(draw_episode(seed, cell, scenario, skill)[0], looks=PLAIN)
+        conditions = self._conditions(cell, scenario, seed)
         self.world = World(cell, scenario, conditions, standing_at(cell))
         self.verdicts: list[Verdict] = []
         self.binned = 0
-        self._seed, self._end = seed, seed + count if count else math.inf
+        self._seed, self._left = seed, count or math.inf
         self._judges: list[Judge] = []
         self._judged_at: dict[Judge, float] = {}
         self._goal_of: Judge | None = None
         self._goal: Orientation | None = None
 
+    def _conditions(self, cell: Cell, scenario: Scenario, seed: int) -> Conditions:
+        return replace(draw_episode(seed, cell, scenario, self._skill)[0], looks=PLAIN)
+
     @property
     def done(self) -> bool:
         """Whether the last object has been judged and has gone."""
-        return self._seed >= self._end and not self._judges
+        return not self._left and not self._judges
 
     @property
     def pending(self) -> Judge | None:
@@ -75,7 +78,15 @@ class Feed(ABC):
 
     def update(self) -> list[Verdict]:
         """Add and remove items. Returns the new verdicts."""
-        known, world = len(self.verdicts), self.world
+        known = len(self.verdicts)
+        self._review()
+        if self._left and (added := self._next()):
+            self._judges += added
+            self._seed, self._left = self._seed + 1, self._left - len(added)
+        return self.verdicts[known:]
+
+    def _review(self) -> None:
+        world = self.world
         for judge in list(self._judges):
             if judge not in self._judged_at:
                 if verdict := judge.update():
@@ -85,16 +96,16 @@ class Feed(ABC):
                 self.binned += judge.in_bin
                 self._judges.remove(judge)
                 del self._judged_at[judge]
-                for body in judge.bodies:
-                    world.remove(body)
-        if self._seed < self._end and (added := self._next()):
-            self._judges.append(added)
-            self._seed += 1
-        return self.verdicts[known:]
+                world.remove(*judge.bodies)
+
+    def _upstream(self, margin: float) -> float:
+        """The x that is this far before the cameras' view."""
+        view = self.world.cell.view
+        return view.lower[0] - margin if self.world.scenario.belt_speed >= 0 else view.upper[0] + margin
 
     @abstractmethod
-    def _next(self) -> Judge | None:
-        """Add the next item, if it is due."""
+    def _next(self) -> list[Judge]:
+        """Add the next seed's items, if they are due."""
 
 
 class Stream(Feed):
@@ -105,33 +116,32 @@ class Stream(Feed):
 
     _due = 0.0
 
-    def _next(self) -> Judge | None:
+    def _next(self) -> list[Judge]:
         world = self.world
         if world.time < self._due:
-            return None
-        spacing, view = world.scenario.spacing * (2 if self._skill in PAIRED else 1), world.cell.view
-        self._due = world.time + spacing
-        x = view.lower[0] - OUT_OF_VIEW if world.scenario.belt_speed >= 0 else view.upper[0] + OUT_OF_VIEW
+            return []
+        self._due = world.time + world.scenario.spacing * (2 if self._skill in PAIRED else 1)
         placed = draw_episode(self._seed, world.cell, world.scenario, self._skill)[1]
-        bodies = [world.add(replace(each, x=each.x + x - placed[0].x)) for each in placed]
-        return JUDGES[self._skill](world, bodies, self._seed)
+        shift = self._upstream(OUT_OF_VIEW) - placed[0].x
+        bodies = world.add_all([replace(each, x=each.x + shift) for each in placed])
+        return [JUDGES[self._skill](world, bodies, self._seed)]
 
 
 class Episodes(Feed):
     """The benchmark's episodes, each in its own world. The next begins when the arm is back and at rest."""
 
-    def _next(self) -> Judge | None:
+    def _next(self) -> list[Judge]:
         world = self.world
         if self._judges:
             self._cleared = world.time
-            return None
+            return []
         back = (
             math.dist(world.pose("tool")[:3, 3], world.cell.ready) < 0.005
             and abs(world.data.qvel).max() < 0.01
         )
         if not (back or world.time - self._cleared > LINGER) or not world.frame_due:
-            return None
+            return []
         self.world, judge = begin_episode(world.cell, world.scenario, self._seed, world.joints(), self._skill)
-        return judge
+        return [judge]
 
     _cleared = 0.0

@@ -62,6 +62,7 @@ class Item:
     look: Array
     skin: Skin | None = None
     cavity: Cavity | None = None
+    clutter: bool = False  # It is to be left where it is.
 
     @cached_property
     def symmetry(self) -> Symmetry:

@@ -16,6 +16,7 @@ REST_SPEED = 0.01
 SEATED = 0.002
 ALIGNED = np.radians(5)
 FLICKER = 0.012  # The collision search can miss a firm contact for a step.
+FALLEN = -0.03
 TIME_OUT = 20.0
 ARRIVAL_TIME_OUT = 60.0  # For a belt so slow that nothing arrives.
 
@@ -30,10 +31,19 @@ class Verdict:
     failure: str | None
     seconds: float
     left_out: tuple[str, ...] = ()  # Items that this seed drew first, each with the rule that left it out.
+    wrong: tuple[str, ...] = ()  # With a tray's last spoon: the other items that went from it to the bin.
 
     def __str__(self) -> str:
         result = f"done in {self.seconds:.1f} s" if self.success else f"MISSED ({self.failure})"
-        return f"seed {self.seed}, {self.object}: {result}"
+        return f"seed {self.seed}, {self.object}: {result}" + "".join(
+            f"; WRONG ITEM in the bin: {name}" for name in self.wrong
+        )
+
+
+def in_bin(world: World, body: Body) -> bool:
+    """Whether an item's middle is inside the bin, below its rim."""
+    centre = world.vertices(body).mean(axis=0)
+    return bool(np.abs(centre[:2] - world.cell.bin[:2]).max() < BIN_SIDE / 2 and centre[2] < FALLEN)
 
 
 class Judge(ABC):
@@ -55,8 +65,7 @@ class Judge(ABC):
     @property
     def in_bin(self) -> bool:
         """Whether the item lies in the bin."""
-        centre = self._world.vertices(self.body).mean(axis=0)
-        return bool(np.abs(centre[:2] - self._world.cell.bin[:2]).max() < BIN_SIDE / 2 and centre[2] < -0.03)
+        return in_bin(self._world, self.body)
 
     def update(self) -> Verdict | None:
         """Look at the world. A verdict, once given, stands."""
@@ -70,6 +79,9 @@ class Judge(ABC):
     def _gone(self, pinched: bool) -> bool:
         """Whether the target has left reach."""
         return self._window(self.body)[1] < 0 and not pinched
+
+    def _fallen(self, lowest: float) -> bool:
+        return lowest < FALLEN
 
     def _window(self, body: Body) -> tuple[float, float]:
         return self._reach.window(self._world.pose(body.name)[:3, 3], self._world.scenario.belt_speed)
@@ -96,7 +108,7 @@ class Judge(ABC):
                 return self._end(None)
         else:
             self._met_since = None
-            if lowest < -0.03 or (self._arrived is not None and self._gone(pinched)):
+            if self._fallen(lowest) or (self._arrived is not None and self._gone(pinched)):
                 return self._end(self._stage)
         deadline = self._added + ARRIVAL_TIME_OUT if self._arrived is None else self._arrived + TIME_OUT
         return self._end("timeout") if now > deadline else None
@@ -115,6 +127,18 @@ class PickJudge(Judge):
 
     def _met(self, pinched: bool, lowest: float) -> bool:
         return pinched and lowest >= HEIGHT
+
+
+class SpoonJudge(Judge):
+    """The spoon is in the bin."""
+
+    duration = 0.0
+
+    def _met(self, pinched: bool, lowest: float) -> bool:
+        return self.in_bin
+
+    def _fallen(self, lowest: float) -> bool:
+        return bool(self._world.vertices(self.body)[:, 2].mean() < FALLEN)
 
 
 class RotateJudge(Judge):

@@ -1,6 +1,7 @@
 """The expert for Pick, and for the first half of every other skill."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -24,10 +25,11 @@ REGRASP_COST = 0.4
 class PickExpert(Expert):
     """Lines up over the best nearby grasp, comes down, closes and lifts."""
 
+    _doubt = 0.006  # Fingers that have closed this much further than was planned have missed.
+
     def __init__(self, world: World, body: Body) -> None:
         super().__init__(world)
         self._body = body
-        self._surface = grasps.sample_surface(body.item.solids, np.random.default_rng(0))
         self._plan()
 
     @property
@@ -39,22 +41,46 @@ class PickExpert(Expert):
         return top_centroid(self._world, self._body)
 
     def _plan(self) -> None:
-        self._planned = pose = self._world.pose(self._body.name)
-        points, normals = self._surface
+        self._planned = self._world.pose(self._body.name)
         centre = self._world.data.body(self._body.name).xipos
         self._centre = centre[:2].copy()
-        found = grasps.plan(apply(pose, points), normals @ pose[:3, :3].T, centre, self._world.cell)
+        found = self._search(centre)
         self._grasps = found[found[:, 6] < found[:, 6].min(initial=np.inf) + 1.5]
 
+    @cached_property
+    def _surface(self) -> tuple[Array, Array]:
+        return grasps.sample_surface(self._body.item.solids, np.random.default_rng(0))
+
+    def _search(self, centre: Array) -> Array:
+        """Rows as from `grasps.plan`."""
+        pose, (points, normals) = self._planned, self._surface
+        return grasps.plan(apply(pose, points), normals @ pose[:3, :3].T, centre, self._world.cell)
+
+    def _change(self) -> Array:
+        change: Array = self._world.pose(self._body.name)[:3, :3] @ self._planned[:3, :3].T
+        return change
+
+    def _stale(self) -> bool:
+        """Whether the item has tipped since the plan."""
+        return bool(self._change()[2, 2] < math.cos(0.25))
+
+    def _clear(self) -> float:
+        """The height at which the tool lines up."""
+        return float(self._world.vertices(self._body)[:, 2].max() + self._world.cell.gripper.tip + 0.02)
+
+    def effort(self, tool: Array, task: Task) -> float:
+        """The cost of the grasp that would be taken, and of the way to it."""
+        grasp = self._grasp(tool, 0.0, task.swing)
+        return math.inf if grasp is None else float(grasp[6])
+
     def _grasp(self, tool: Array, to_turn: float, swing: float) -> Array | None:
-        """The grasp to go for, carried along with the item. It is planned again if the item has tipped."""
-        change = self._world.pose(self._body.name)[:3, :3] @ self._planned[:3, :3].T
+        """The grasp to go for, carried along with the item."""
         tumbling = np.abs(self._world.data.joint(self._body.name).qvel[3:]).max() > 0.5
-        if change[2, 2] < math.cos(0.25) and not tumbling:
+        if self._stale() and not tumbling:
             self._plan()
-            change = np.eye(3)
         if not self.can_grasp:
             return None
+        change = self._change()
         yaw = math.atan2(change[1, 0], change[0, 0])
         found = self._grasps.copy()
         found[:, :2] = (
@@ -66,21 +92,20 @@ class PickExpert(Expert):
         # In Rotate, a turn that the wrist has no room for either way round needs a second grasp.
         turns = np.array([[to_turn], [to_turn - math.copysign(2 * np.pi, to_turn)]])
         beyond = np.clip((np.abs(twist + turns) - limit) / SPARE_TURN + 1, 0, 1)
-        effort = (
+        found[:, 6] += (
             TURN_COST * np.abs(found[:, 3] - tool[5])
             + TRAVEL_COST * np.hypot(*(found[:, :2] - tool[:2]).T)
             + 100 * (np.abs(twist) > limit + OVERTURN)
             + (abs(to_turn) > 2 * SPARE_TURN) * REGRASP_COST * beyond.min(axis=0)
         )
-        best: Array = found[np.argmin(found[:, 6] + effort)]
+        best: Array = found[np.argmin(found[:, 6])]
         return best
 
     def advise(self, tool: Array, opening: float, task: Task, to_turn: float) -> Advice:
         world, gripper = self._world, self._world.cell.gripper
         poses, openings = np.tile(tool * (1, 1, 1, 0, 0, 1), (STEPS, 1)), np.zeros(STEPS)
         if self._body not in world.bodies or world.vertices(self._body)[:, 2].max() < GONE_BELOW:
-            poses[:, 2] += 0.04
-            return Advice(poses, openings + gripper.stroke, Status.FAILED)
+            return self._give_up(tool, tool[2] + 0.04)
         heights = world.vertices(self._body)[:, 2]
         rotating = task.skill == "rotate"
         lift, done = (TURN_HEIGHT, TURN_HEIGHT / 6) if rotating else (LIFT, DONE_HEIGHT)
@@ -89,13 +114,12 @@ class PickExpert(Expert):
             poses[lifting, 2] += max(lift - heights.min(), 0.02)
             return Advice(poses, openings, Status.DONE if heights.min() > done else Status.RUNNING)
 
-        clear = heights.max() + gripper.tip + 0.02
+        clear = self._clear()
         if rotating and abs(to_turn) < ALIGNED and not task.gripping and tool[2] > clear:
             return Advice(poses, openings + gripper.stroke, Status.DONE)
         grasp = self._grasp(tool, to_turn, task.swing)
         if grasp is None or (task.gripping and opening < 0.002):
-            poses[:, 2] = clear + 0.04
-            return Advice(poses, openings + gripper.stroke, Status.FAILED)
+            return self._give_up(tool, clear + 0.04)
 
         # The later steps come from a rough model of the tool following its setpoints.
         gx, gy, gz, yaw, width, widest = grasp[:6].tolist()
@@ -110,7 +134,9 @@ class PickExpert(Expert):
                 error /= 3 if closing else 2
             if not closing:
                 error = max(error, 1 + (width + 0.004 - opening) / 0.004, 1 + (opening - widest) / 0.01)
-            closing = error < 1.3 and z - gz < (0.03 if closing else CLOSE_WITHIN) and opening > width - 0.006
+            closing = (
+                error < 1.3 and z - gz < (0.03 if closing else CLOSE_WITHIN) and opening > width - self._doubt
+            )
             if task.gripping and not closing:
                 error = 2
             height = gz if closing else gz + (clear - gz) * min(max((error - 1) / 0.6, 0), 1)

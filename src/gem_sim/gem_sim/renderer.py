@@ -62,6 +62,7 @@ class Renderer:
         self._normals = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-15)
 
         items = {body.name: body.item.look for body in world.bodies}
+        wanted = [body.name for body in world.bodies if not body.item.clutter]
         named = (
             world.conditions.looks
             | dict.fromkeys(("left", "right"), world.conditions.looks["fingers"])
@@ -73,7 +74,7 @@ class Renderer:
             name = model.geom(geom).name or model.body(model.geom_bodyid[geom]).name
             looks[geom, :2] = PAINT["bin" if name.startswith("bin") else "robot"]
             looks[geom] = named.get(name, looks[geom])
-            self._is_item[geom] = name in items
+            self._is_item[geom] = name in wanted
         self._colors = (255 * looks[:, :2]).astype(np.float32)
         self._patches = looks[:, 2, :, None]
 
@@ -104,6 +105,6 @@ class Renderer:
         )
 
     def items(self, seen: Array) -> Array:
-        """Which pixels show an item. For labels only."""
+        """Which pixels show an item that is not clutter. For labels only."""
         shown: Array = np.append(self._is_item[self._owners], False)[seen]
         return shown

@@ -26,6 +26,8 @@ def summary(verdicts: Sequence[Verdict]) -> str:
     text = f"{successes} of {len(verdicts)} succeeded: {rate:.3f} (95% interval {low:.3f} to {high:.3f})"
     failures = Counter(verdict.failure for verdict in verdicts if not verdict.success)
     text += "".join(f"; {kind} {count}" for kind, count in failures.most_common())
+    if wrong := sum(len(verdict.wrong) for verdict in verdicts):
+        text += f"; wrong items {wrong}, {wrong / (wrong + successes):.4f} of what went to the bin"
     left_out = Counter(name for verdict in verdicts for name in verdict.left_out)
     if left_out:
         text += "; left out: "
@@ -37,6 +39,8 @@ def write_json(path: Path, verdicts: Sequence[Verdict], settings: dict[str, obje
     """Write the totals, the `settings` of the run and every verdict."""
     successes = sum(verdict.success for verdict in verdicts)
     totals = {"episodes": len(verdicts), "successes": successes, "interval": wilson(successes, len(verdicts))}
+    if settings.get("skill") == "canteen":
+        totals["wrong_items"] = sum(len(verdict.wrong) for verdict in verdicts)
     report = totals | settings | {"runs": [asdict(verdict) for verdict in verdicts]}
     write_atomically(path, (json.dumps(report, indent=1) + "\n").encode())
 

@@ -91,6 +91,7 @@ class Placed:
     yaw: float
     left_out: tuple[str, ...] = ()  # Items drawn before this one, each with the rule that left it out.
     turn: float | None = None  # For Rotate: from `yaw` to the goal.
+    z: float = 0.0
 
 
 def draw_conditions(rng: np.random.Generator, cell: Cell, scenario: Scenario) -> Conditions:

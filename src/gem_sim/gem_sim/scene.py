@@ -127,7 +127,7 @@ def _add_fixtures(spec: mujoco.MjSpec, cell: Cell, conditions: Conditions) -> No
 def add_item(spec: mujoco.MjSpec, name: str, placed: Placed) -> None:
     """Add a free body, with a mesh for each of its solids."""
     item = placed.item
-    body = spec.worldbody.add_body(name=name, pos=(placed.x, placed.y, 0))
+    body = spec.worldbody.add_body(name=name, pos=(placed.x, placed.y, placed.z))
     body.quat = (np.cos(placed.yaw / 2), 0, 0, np.sin(placed.yaw / 2))
     body.add_freejoint(name=name)
     density = item.mass / volume_and_centre(item.solids)[0]

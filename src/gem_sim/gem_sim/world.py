@@ -55,13 +55,11 @@ class World:
         joints = [*cell.arm.chain.names, "left", "right"]
         self._addresses = np.array([self.model.joint(name).qposadr[0] for name in joints])
         self._belt = self.model.geom("belt").id
-        self.data.qpos[self._addresses] = self.data.ctrl[:] = [*start.positions, *[start.opening / 2] * 2]
-        self._wanted = np.array([*start.positions, start.opening])
         # A command is interpolated over the next period, which is part of the delay.
         lag = scenario.arm_lag - scene.SERVO_LAG - scene.TIMESTEP
         delay = 0 if scenario.ideal else round(lag / CONTROL_PERIOD)
-        self._in_transit = deque([self._wanted] * (delay + 1), maxlen=delay + 1)
-        mujoco.mj_forward(self.model, self.data)
+        self._in_transit = deque([start.positions] * (delay + 1), maxlen=delay + 1)
+        self.put_arm(start)
 
     @property
     def time(self) -> float:
@@ -90,21 +88,41 @@ class World:
 
     def add(self, placed: Placed) -> Body:
         """Put an item on the belt, already moving with it."""
-        body = Body(next(self._names), placed, np.concatenate(placed.item.solids))
-        scene.add_item(self._spec, body.name, replace(placed, y=placed.y + self.belt_travel[1]))
-        self._recompile()
-        self.data.joint(body.name).qvel[:3] = self.belt_velocity
-        self.bodies.append(body)
-        return body
+        return self.add_all([placed])[0]
 
-    def remove(self, body: Body) -> None:
-        """Take away an item that is finished with."""
-        scene.remove_item(self._spec, body.name)
+    def add_all(self, group: list[Placed]) -> list[Body]:
+        """As `add`, and quicker than one at a time."""
+        bodies = [Body(next(self._names), each, np.concatenate(each.item.solids)) for each in group]
+        for body in bodies:
+            scene.add_item(self._spec, body.name, replace(body.placed, y=body.placed.y + self.belt_travel[1]))
         self._recompile()
-        self.bodies.remove(body)
+        for body in bodies:
+            self.data.joint(body.name).qvel[:3] = self.belt_velocity
+        self.bodies += bodies
+        return bodies
+
+    def remove(self, *bodies: Body) -> None:
+        """Take away items that are finished with."""
+        for body in bodies:
+            scene.remove_item(self._spec, body.name)
+            self.bodies.remove(body)
+        self._recompile()
 
     def _recompile(self) -> None:
         self.model, self.data = self._spec.recompile(self.model, self.data)
+        mujoco.mj_forward(self.model, self.data)
+
+    def slide(self, distance: float) -> None:
+        """Move every item along the belt at once. For training scenes only."""
+        for body in self.bodies:
+            self.data.joint(body.name).qpos[0] += distance
+        mujoco.mj_kinematics(self.model, self.data)
+
+    def put_arm(self, joints: Joints) -> None:
+        """Stand the arm here at once."""
+        self.data.qpos[self._addresses] = self.data.ctrl[:] = [*joints.positions, *[joints.opening / 2] * 2]
+        self._wanted = np.array([*joints.positions, joints.opening])
+        self._in_transit.extend([self._wanted] * len(self._in_transit))
         mujoco.mj_forward(self.model, self.data)
 
     def command(self, positions: Array, opening: float) -> None:

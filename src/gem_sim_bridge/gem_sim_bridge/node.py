@@ -20,6 +20,7 @@ from gem_ros.base import CellNode, Latest, run
 from gem_ros.stamps import seconds, to_time
 from gem_sim import report
 from gem_sim.cameras import Cameras
+from gem_sim.canteen import feed_for
 from gem_sim.feed import Episodes, Stream
 from gem_sim.scenario import load_scenario
 from gem_sim_bridge.direct import DirectArm
@@ -50,8 +51,8 @@ class BridgeNode(CellNode):
         self._scenario = load_scenario(
             self.setting("scenario"), belt_speed=self.setting("belt_speed") or None
         )
-        kind = Episodes if self.setting("feed") == "episodes" else Stream
         skill = self.setting("skill").replace("none", "pick")
+        kind = feed_for(skill, Episodes if self.setting("feed") == "episodes" else Stream)
         self._feed = kind(self.cell, self._scenario, skill, self.setting("seed"), self.setting("count"))
         self._cameras = Cameras(self._feed.world)
         self._cameras.capture()  # Compiles the renderer.

@@ -1,0 +1,88 @@
+"""A mask head for telling one kind of thin object from others: a small U-Net over the cloud seen from above.
+
+The point encoder's view of a whole tray has a dozen points on a spoon. A plan has every voxel of it.
+"""
+
+import numpy as np
+import torch
+from numba import njit
+from torch import Tensor, nn
+from torch.nn import functional
+
+from gem_core.cell import Box
+from gem_core.values import Array, Cloud
+from gem_policy.state import soft
+
+CELL = 0.005  # A voxel's side.
+STRIDE = 8
+LOWEST, STEP = -0.008, 0.0004  # Heights are bytes, and 0 is none. Points over the last are left out.
+CHANNELS = 9
+
+
+@njit(cache=True, nogil=True)
+def _project(points: Array, colors: Array, x: float, y: float, image: Array) -> Array:
+    cells = np.full(len(points), -1)
+    rows, columns, _ = image.shape
+    for index in range(len(points)):
+        row, column = int((points[index, 0] - x) / CELL), int((points[index, 1] - y) / CELL)
+        height = max(int((points[index, 2] - LOWEST) / STEP), 1)
+        if height < 256 and 0 <= row < rows and 0 <= column < columns:
+            cells[index], pixel, camera = row * columns + column, image[row, column], colors[index, 3] // 128
+            if height > max(pixel[0], pixel[1]):
+                pixel[2:] = colors[index, :3]
+            pixel[camera] = max(pixel[camera], height)
+    return cells
+
+
+def plan(cloud: Cloud, view: Box) -> tuple[Array, Array]:
+    """A byte image (along, across, 5), and each point's place in it when flattened, or -1.
+
+    Its channels are the greatest height from the fixed cameras, that from the wrist, and the top's colour.
+    """
+    size = np.ceil(np.subtract(view.upper, view.lower)[:2] / CELL / STRIDE).astype(int) * STRIDE
+    image = np.zeros((*size, 5), np.uint8)
+    return image, _project(cloud.points, cloud.colors, *view.lower[:2], image)
+
+
+class _Residual(nn.Conv2d):
+    def __init__(self, width: int, dilation: int = 1) -> None:
+        super().__init__(width, width, 3, padding=dilation, dilation=dilation)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return input + super().forward(functional.relu(input))
+
+
+class Sorter(nn.Module):
+    """(B, H, W, 5) plans to a logit (B, H, W) that a cell holds a wanted object."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        widths = width, 3 * width // 2, 2 * width
+        self.down = nn.ModuleList(
+            nn.Sequential(nn.Conv2d(before, after, 4, 2, 1), *(_Residual(after, each) for each in dilations))
+            for before, after, dilations in zip(
+                (CHANNELS, *widths), widths, ((1,), (1, 1), (1, 2, 1, 2)), strict=False
+            )
+        )
+        self.up = nn.ModuleList(nn.Conv2d(widths[level + 1], widths[level], 1) for level in range(2))
+        self.merge = nn.ModuleList(_Residual(each) for each in widths[:2])
+        self.out = nn.Conv2d(width, 4, 1)
+
+    def forward(self, plans: Tensor) -> Tensor:
+        codes = plans[..., :2].float()
+        seen = codes.clamp(max=1)
+        heights = (LOWEST + STEP * codes) * seen
+        colors = (plans[..., 2:] / 128 - 1) * seen.amax(-1, keepdim=True)
+        tokens = torch.cat([seen, 3 * soft(heights / 0.012), heights / 0.02, colors], -1).permute(0, 3, 1, 2)
+        levels = [tokens := stage(tokens) for stage in self.down]
+        for level in (1, 0):
+            coarse = functional.interpolate(self.up[level](functional.relu(tokens)), scale_factor=2)
+            tokens = self.merge[level](levels[level] + coarse)
+        return functional.pixel_shuffle(self.out(functional.relu(tokens)), 2)[:, 0]
+
+    @torch.inference_mode()
+    def wanted(self, cloud: Cloud, view: Box) -> Array:
+        """Which points of a whole cloud lie on a wanted object."""
+        image, cells = plan(cloud, view)
+        chosen: Array = np.append(self(torch.from_numpy(image)[None]).numpy().ravel() > 0, False)[cells]
+        return chosen
