@@ -109,13 +109,14 @@ def trial(operator: Operator, cell: str, fault: str, moment: str, delay: float) 
         if fault != "stuck arm":  # That is no lost input, and it shows only when the arm is told to move.
             wrong += ["the cause is not in diagnostics"] * bool(FAULTS[fault] and not named)
             wrong += ["the response was late"] * bool(response and response > RESPONSE)
+    operator.arm()
     known, after, deadline = len(operator.verdicts), list[bool](), time.monotonic() + PATIENCE
     while (
         time.monotonic() < deadline
     ):  # The object that was under way may be lost. The one after it must not be.
-        operator.arm()
         operator.wait(0.5)
         if not ((now := operator.task.value) and now.armed and now.phase != Phase.FAULT):
+            operator.arm()
             known = len(operator.verdicts)
         elif any(after := operator.verdicts[known:]) or len(after) > 1:
             break
@@ -158,7 +159,7 @@ def main() -> None:
                 given.json.write_text("[\n" + ",\n".join(map(json.dumps, results)) + "\n]\n")
                 print(results[-1], flush=True)
                 if results[-1]["wrong"]:
-                    print(operator.log.read_text()[-3000:], file=sys.stderr)
+                    print(operator.log.read_text()[-3000:], operator.findings, file=sys.stderr)
                     break  # The next trial gets a new graph.
     print(f"{sum(not each['wrong'] for each in results)} of {len(results)} as they must be")
 

@@ -9,4 +9,4 @@ ideal: false      # true removes depth noise, calibration error and delay
 depth_lumps: 0.0  # Metres at 1 m: smooth errors in depth, as a stereo camera has. A D435 has about 0.004
 arm_lag: 0.034    # Seconds from a command to the arm's motion. The stack knows only its cell file's figure
 camera_bias: 0.0  # Metres that a wrist camera sits to the right of where the cell file has it
-spacing: 6.0      # Seconds between the objects of a stream; twice this between item and container pairs
+spacing: 6.0      # Seconds between the objects of a stream; twice this between pairs, or trays

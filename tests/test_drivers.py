@@ -141,25 +141,26 @@ def test_wrong_joint_names_give_no_state_and_are_listed(node, cell):
     assert with_drivers(cell, {"joint_prefix": "fr3_"}).driver_joints[0] == "fr3_joint1"
 
 
-def test_a_node_that_stops_hearing_the_others_knows_that_it_is_deaf(node, monkeypatch):
-    monkeypatch.setattr(diagnostics, "PERIOD", 0.01)
-    own = diagnostics.Diagnostics(node, lambda: [Finding("node", Level.OK, "active")])
+@pytest.mark.parametrize(("stalls", "hears"), [(True, True), (True, False), (False, False)])
+def test_a_node_that_has_lost_another_since_it_stalled_knows_it(node, monkeypatch, stalls, hears):
+    for name, value in {"PERIOD": 0.02, "STALL": 0.5 if stalls else 60, "DEAF": 0.8}.items():
+        monkeypatch.setattr(diagnostics, name, value)
     other = rclpy.create_node("other", namespace=node.get_namespace())
-    theirs = diagnostics.Diagnostics(other, lambda: [Finding("node", Level.OK, "active")])
+    own, theirs = (
+        diagnostics.Diagnostics(it, lambda: [Finding("node", Level.OK, "")]) for it in (node, other)
+    )
 
-    def listen(speak):
-        for _ in range(30):
-            time.sleep(0.01)
-            speak()
+    def listen(periods, speaking):
+        for _ in range(periods):
+            time.sleep(0.02)
+            theirs.publish() if speaking else None
             node.spin()
-        return own.deaf
 
-    assert [listen(each) for each in (list, theirs.publish, list, theirs.publish)] == [
-        False,
-        False,
-        True,
-        False,
-    ]
+    while not own.of("other"):
+        listen(3, True)
+    time.sleep(0.6)
+    listen(60, hears)
+    assert own.deaf_to == ["other"] * (stalls and not hears)
     other.destroy_node()
 
 

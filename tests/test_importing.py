@@ -152,7 +152,7 @@ def test_a_pick_loses_its_idle_start_and_the_belts_motion(tmp_path, cell, shippe
     for _ in range(2):
         report = list(import_bags([tmp_path], tmp_path / "data", cell, shipped, None, ""))
     assert "1 demonstrations" in report[-1]
-    assert len(Dataset([tmp_path / "data"])) == sum(map(len, lesson.runs))
+    assert len(Dataset([tmp_path / "data"])) == sum(map(len, lesson.runs + lesson.variants))
     assert len(list(tmp_path.glob("data/*.png"))) == 1
 
 

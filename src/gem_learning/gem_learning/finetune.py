@@ -18,7 +18,7 @@ def rehearsed(skills: Sequence[str]) -> list[str]:
 
 
 def mixed(taught: Sequence[Path], rehearsal: Path, start: Path, steps: int, learning_rate: float) -> Recipe:
-    """A recipe in which the taught folders are repeated until they have about their share of the samples."""
+    """A recipe in which folders are repeated until the taught ones have about their share of the samples."""
     repeats = len(Dataset([rehearsal])) / len(Dataset(taught)) * TAUGHT_SHARE / (1 - TAUGHT_SHARE)
-    data = [rehearsal, *list(taught) * max(round(repeats), 1)]
+    data = [rehearsal] * max(round(1 / repeats), 1) + list(taught) * max(round(repeats), 1)
     return build(Recipe, data=data, steps=steps, learning_rate=learning_rate, start_from=start, anneal=False)

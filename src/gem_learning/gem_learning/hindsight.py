@@ -13,17 +13,19 @@ import numpy as np
 from gem_core.cell import Cell
 from gem_core.errors import DatasetError
 from gem_core.kinematics import Kinematics
-from gem_core.values import ACTION_PERIOD, PAIRED, Array, Status
+from gem_core.values import ACTION_PERIOD, BINNED, PAIRED, Array, Status
 from gem_learning.dataset import Sample
 from gem_learning.demonstrate import ARRIVED
 from gem_learning.takes import Moment
+from gem_learning.variants import Shown, vary
 from gem_policy import state
 from gem_policy.actor import Actor
 from gem_policy.masks import spread
 from gem_policy.network import Network
 from gem_policy.stage import ACT_WITHIN
 from gem_sim.expert import STEPS
-from gem_sim.pick_expert import DONE_HEIGHT
+from gem_sim.grasps import SPARE_STROKE
+from gem_sim.pick_expert import DONE_HEIGHT, DOUBT
 from gem_sim.turn_expert import RISEN
 
 LEAD = 0.2  # An action is a setpoint, which the tool reaches about this much later.
@@ -32,17 +34,22 @@ TARGET_WITHIN = 0.12
 # Slower than this, against the target or the cell, the operator is idle: the pose, then the opening.
 IDLE = np.array([0.012, 0.012, 0.005, 0.05, 0.05, 0.05, 0.005])
 TURN_LIFT = 0.005
+VARIANTS = 60
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """One half of a skill. `runs` are its samples at the memory's cadence, once from each starting frame."""
+    """One half of a skill. `runs` are its samples at the memory's cadence, once from each starting frame.
+
+    A grasp also has `variants` of them.
+    """
 
     skill: str
     runs: list[list[Sample]]
     seconds: float
     idle: float  # Of those seconds, which were cut.
     belt_speed: float
+    variants: list[list[Sample]]
 
 
 class Hindsight:
@@ -50,7 +57,7 @@ class Hindsight:
 
     def __init__(self, cell: Cell, network: Network) -> None:
         self._actor, self._kinematics = Actor(cell, network), Kinematics(cell)
-        self._cadence = network.config.preprocessing.memory_period
+        self._cell, self._cadence = cell, network.config.preprocessing.memory_period
 
     def lessons(self, take: list[Moment], skill: str) -> list[Lesson]:
         """The halves of a take. One that cannot be used raises DatasetError."""
@@ -68,7 +75,7 @@ class Hindsight:
         )
         take = [replace(each, task=replace(each.task, skill=skill, hang=0.0, swing=0.0)) for each in take]
         lessons = [self._lesson(take[begun : last + 1], item, before[begun:], lifted - begun, closed - begun)]
-        if skill != "pick":
+        if skill not in BINNED:
             free = ~holding & (tools[:, 2] > tools[last, 2] + RISEN)
             risen = _first(free, last, "the tool did not let go and rise")
             if skill in PAIRED:
@@ -152,7 +159,23 @@ class Hindsight:
             )
         seconds, idle = stamps[done] - stamps[start], periods[: done - start][~moving[: done - start]].sum()
         runs = [samples[offset::stride] for offset in range(stride)]
-        return Lesson(samples[-1].skill, runs, float(seconds), float(idle), float(target.velocity[0]))
+        variants = []
+        if samples[-1].skill in BINNED:
+            held = next(index for index in range(acts, len(moments)) if moments[index].task.holding)
+            grasp = tools[held] - drift[held]
+            grasp[2] = tools[acts : held + 1, 2].min()
+            shown = [
+                Shown(sample, grasp + drift[index]) for sample, index in zip(samples, kept, strict=False)
+            ]
+            width = moments[held].cloud.opening
+            widest = max(moments[acts].cloud.opening, width + SPARE_STROKE) + DOUBT
+            rng = np.random.default_rng(len(samples))
+            variants = [
+                [vary(each, width, widest, self._cell, rng) for each in shown[number % stride :: stride]]
+                for number in range(VARIANTS)
+            ]
+        speed = float(target.velocity[0])
+        return Lesson(samples[-1].skill, runs, float(seconds), float(idle), speed, variants)
 
     def _mask(self, moment: Moment, anchor: Array) -> Array:
         points = moment.cloud.points

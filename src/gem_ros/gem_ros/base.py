@@ -125,10 +125,11 @@ def run(make: Callable[[], CellNode]) -> None:
                 executor.spin_once(timeout_sec=0.1)
             node.trigger_configure()
             node.trigger_activate()
-            while not (signalled or node.finished or node.diagnostics.deaf):
+            while not (signalled or node.finished or node.diagnostics.deaf_to):
                 node.work(executor)
             if again := not (signalled or node.finished):
-                node.get_logger().error("nothing comes from the other nodes any more; starting again")
+                lost = ", ".join(node.diagnostics.deaf_to)
+                node.get_logger().error(f"nothing has come from {lost} since a stall; starting again")
             while signalled and node.busy and time.monotonic() < signalled[0] + LAST_WORK:
                 node.work(executor)
         finally:

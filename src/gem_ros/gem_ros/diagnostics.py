@@ -14,7 +14,7 @@ from gem_ros.topics import DIAGNOSTICS
 
 PERIOD = 0.5
 STALE = 2.0
-DEAF = 10  # Periods.
+STALL, DEAF = 1.0, 6.0  # Seconds.
 
 
 def hardware_id(namespace: str) -> str:
@@ -30,7 +30,10 @@ def read(message: DiagnosticArray, namespace: str) -> tuple[str, list[Finding]]:
 
 
 class Diagnostics:
-    """Publishes twice a second and logs each new problem. Of two copies of a node, the later one stops."""
+    """Publishes twice a second and logs each new problem. Of two copies of a node, the later one stops.
+
+    `deaf_to` are the nodes that were heard before this one stalled, and have not been since.
+    """
 
     def __init__(self, node: Node, findings: Callable[[], list[Finding]]) -> None:
         self._node, self._findings = node, findings
@@ -39,19 +42,20 @@ class Diagnostics:
         self._others: dict[str, tuple[float, list[Finding]]] = {}
         self._publisher = DIAGNOSTICS.publisher(node)
         DIAGNOSTICS.subscribe(node, self._on_message)
-        self._unheard = -math.inf
+        self.deaf_to: list[str] = []
+        self._woke, self._stalled, self._known = math.inf, math.inf, list[str]()
         node.create_timer(PERIOD, self._on_timer, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
-    @property
-    def deaf(self) -> bool:
-        """Whether other nodes were heard and are still there, but nothing comes from any of them.
-
-        After a process has stalled for a second, Fast DDS may leave it listening on a port that is gone.
-        """
-        return self._unheard >= DEAF and self._node.count_publishers(DIAGNOSTICS.name) > 1
-
     def _on_timer(self) -> None:
-        self._unheard += 1
+        """After a process has stalled, Fast DDS may leave it and a sender on different ports for good."""
+        now = time.monotonic()
+        if now - self._woke > STALL:
+            self._stalled = now
+            self._known = [name for name, (heard, _) in self._others.items() if heard > self._woke - STALE]
+        elif now - self._stalled > DEAF:
+            self._stalled = math.inf
+            self.deaf_to = [name for name in self._known if name and now - self._others[name][0] > DEAF / 2]
+        self._woke = now
         self.publish()
 
     def publish(self) -> None:
@@ -94,6 +98,4 @@ class Diagnostics:
         name, findings = read(message, self._node.get_namespace())
         if name == self._node.get_name() and int(message.status[0].values[0].value) < self._started:
             raise GemError(f"another {name} node is running; stop it, or give this cell its own namespace")
-        if name and name != self._node.get_name():
-            self._unheard = 0
         self._others[name] = time.monotonic(), findings

@@ -1,10 +1,12 @@
 """The expert for Pick, and for the first half of every other skill."""
 
 import math
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from gem_core.cell import Gripper
 from gem_core.geometry import apply, turn, wrap
 from gem_core.values import ACTION_PERIOD, Array, Status, Task
 from gem_sim import grasps
@@ -14,6 +16,8 @@ from gem_sim.world import Body, World
 MARGIN = 0.032  # The fingers come down this much wider than the object.
 CLOSE_WITHIN = 0.016  # Of the grasp's height.
 OVERTURN = 0.1  # A grasp this little beyond the wrist's range is better than turning right round.
+DOUBT = 0.006  # Fingers that have closed this much further than was planned have missed.
+CLEAR = 0.02
 LIFT = 0.12
 GONE_BELOW = 0.004  # An item whose top is lower than this has fallen off the belt.
 DONE_HEIGHT = 0.03
@@ -22,10 +26,55 @@ SPARE_TURN = 0.2  # The wrist's neutral yaw swings as the item rides on.
 REGRASP_COST = 0.4
 
 
+@dataclass(frozen=True)
+class Grasp:
+    """A tool pose (6,), the object's width there, and the widest opening that fits."""
+
+    pose: Array
+    width: float
+    widest: float
+    doubt: float = DOUBT
+
+    def advise(
+        self, gripper: Gripper, tool: Array, opening: float, gripping: bool, clear: float, lift: float = LIFT
+    ) -> Advice:
+        """Line up at the height `clear`, come down, close and lift.
+
+        The later steps come from a rough model of the tool following its setpoints.
+        """
+        poses, openings = np.tile(self.pose, (STEPS, 1)), np.zeros(STEPS)
+        (gz, yaw), width, widest = self.pose[[2, 5]].tolist(), self.width, self.widest
+        across, travel = turn(self.pose[:2] - tool[:2], -yaw).tolist()
+        skew, z, closing = abs(wrap(yaw - tool[5])), float(tool[2]), gripping
+        ready = min(width + MARGIN, widest - 0.006)
+        for step in range(STEPS):
+            slack = min(max(0.3 * (min(opening, ready) - width), 0.003), 0.008)
+            error = max(abs(travel) / slack, abs(across) / 0.012, skew / 0.2)
+            if z < clear - 0.025:  # Already astride the object.
+                error /= 3 if closing else 2
+            if not closing:
+                error = max(error, 1 + (width + 0.004 - opening) / 0.004, 1 + (opening - widest) / 0.01)
+            closing = (
+                error < 1.3 and z - gz < (0.03 if closing else CLOSE_WITHIN) and opening > width - self.doubt
+            )
+            if gripping and not closing:
+                error = 2
+            height = gz if closing else gz + (clear - gz) * min(max((error - 1) / 0.6, 0), 1)
+            if closing and opening <= width and step > 1:
+                poses[step:, 2] = gz + lift
+                break
+            poses[step, 2], openings[step] = height, 0.0 if closing else ready
+            across, travel, z = towards(across, 0, 0.3), towards(travel, 0, 0.3), towards(z, height, 0.3)
+            skew = towards(skew, 0, 1.5)
+            stride = gripper.speed * ACTION_PERIOD
+            opening += min(max((width if closing else min(ready, gripper.stroke)) - opening, -stride), stride)
+        return Advice(poses, openings, Status.RUNNING)
+
+
 class PickExpert(Expert):
     """Lines up over the best nearby grasp, comes down, closes and lifts."""
 
-    _doubt = 0.006  # Fingers that have closed this much further than was planned have missed.
+    _doubt = DOUBT
 
     def __init__(self, world: World, body: Body) -> None:
         super().__init__(world)
@@ -66,7 +115,7 @@ class PickExpert(Expert):
 
     def _clear(self) -> float:
         """The height at which the tool lines up."""
-        return float(self._world.vertices(self._body)[:, 2].max() + self._world.cell.gripper.tip + 0.02)
+        return float(self._world.vertices(self._body)[:, 2].max() + self._world.cell.gripper.tip + CLEAR)
 
     def effort(self, tool: Array, task: Task) -> float:
         """The cost of the grasp that would be taken, and of the way to it."""
@@ -121,31 +170,5 @@ class PickExpert(Expert):
         if grasp is None or (task.gripping and opening < 0.002):
             return self._give_up(tool, clear + 0.04)
 
-        # The later steps come from a rough model of the tool following its setpoints.
-        gx, gy, gz, yaw, width, widest = grasp[:6].tolist()
-        across, travel = turn(grasp[:2] - tool[:2], -yaw).tolist()
-        skew, z, closing = abs(wrap(yaw - tool[5])), float(tool[2]), task.gripping
-        ready = min(width + MARGIN, widest - 0.006)
-        poses[:, [0, 1, 5]] = gx, gy, yaw
-        for step in range(STEPS):
-            slack = min(max(0.3 * (min(opening, ready) - width), 0.003), 0.008)
-            error = max(abs(travel) / slack, abs(across) / 0.012, skew / 0.2)
-            if z < clear - 0.025:  # Already astride the object.
-                error /= 3 if closing else 2
-            if not closing:
-                error = max(error, 1 + (width + 0.004 - opening) / 0.004, 1 + (opening - widest) / 0.01)
-            closing = (
-                error < 1.3 and z - gz < (0.03 if closing else CLOSE_WITHIN) and opening > width - self._doubt
-            )
-            if task.gripping and not closing:
-                error = 2
-            height = gz if closing else gz + (clear - gz) * min(max((error - 1) / 0.6, 0), 1)
-            if closing and opening <= width and step > 1:
-                poses[step:, 2] = gz + lift
-                break
-            poses[step, 2], openings[step] = height, 0.0 if closing else ready
-            across, travel, z = towards(across, 0, 0.3), towards(travel, 0, 0.3), towards(z, height, 0.3)
-            skew = towards(skew, 0, 1.5)
-            stride = gripper.speed * ACTION_PERIOD
-            opening += min(max((width if closing else min(ready, gripper.stroke)) - opening, -stride), stride)
-        return Advice(poses, openings, Status.RUNNING)
+        target = Grasp(np.array([*grasp[:3], 0, 0, grasp[3]]), *grasp[4:6].tolist(), doubt=self._doubt)
+        return target.advise(gripper, tool, opening, task.gripping, clear, lift)

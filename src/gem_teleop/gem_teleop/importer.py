@@ -37,7 +37,9 @@ def import_bags(
                 yield f"{bag}, take {number}: left out: {error}"
                 continue
             kept += 1
-            samples = [sample for lesson in lessons for run in lesson.runs for sample in run]
+            samples = [
+                sample for lesson in lessons for run in lesson.runs + lesson.variants for sample in run
+            ]
             name = f"{bag.resolve().stem}-{number}-{zlib.crc32(take[0].cloud.points.tobytes()):08x}"
             write_shard(folder / f"{name}.safetensors", samples, "teleoperated, with model-labelled masks")
             preview.draw(lessons, folder / f"{name}.png")
