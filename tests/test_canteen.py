@@ -74,10 +74,9 @@ def test_every_spoon_is_counted_and_so_is_a_wrong_item(cell):
 def test_a_plan_has_each_cameras_top(cell):
     points = np.array([(0, 0, 0.012), (0.001, 0.001, 0.032), (0, 0, 0.004), (0.1, 0, 0.2)]) + 1e-4
     colors = np.array([(1, 1, 1, 255), (9, 8, 7, 255), (2, 2, 2, 0), (3, 3, 3, 0)], np.uint8)
-    image, cells = plan(Cloud(0.0, points.astype(np.float32), colors, np.zeros(6), 0.0), cell.view)
+    image = plan(Cloud(0.0, points.astype(np.float32), colors, np.zeros(6), 0.0), cell.view)
     assert np.argwhere(image.any(axis=2)).tolist() == [[190, 46]]
     assert image[190, 46].tolist() == [30, 100, 9, 8, 7]
-    assert cells.tolist() == [190 * image.shape[1] + 46] * 3 + [-1]
 
 
 def test_a_sorter_learns_and_its_checkpoint_acts_as_pick_did(tmp_path, cell, shipped):
@@ -107,7 +106,18 @@ def test_the_spoons_go_to_the_bin_and_nothing_else_does(cell, weights):
 
 
 def test_a_stopped_evaluation_goes_on_and_refuses_other_settings(tmp_path):
-    words = ["eval", "--expert", "--belt-speed", "0.4", "--episodes", "2", "--workers", "1", "--json", "r.json"]
+    words = [
+        "eval",
+        "--expert",
+        "--belt-speed",
+        "0.4",
+        "--episodes",
+        "2",
+        "--workers",
+        "1",
+        "--json",
+        "r.json",
+    ]
     assert gem(*words, cwd=tmp_path).returncode == 0
     whole = json.loads((tmp_path / "r.json").read_text())
     first = replace(Verdict(**whole["runs"][0]), object="kept")

@@ -52,7 +52,7 @@ def survey(cell: Cell, seed: int) -> Iterator[Array]:
         world.slide(x - world.pose(world.bodies[0].name)[0, 3])
         world.put_arm(standing_at(cell, _tool_pose(rng, world, kinematics)))
         frames, joints = cameras.capture(), [world.joints()] * len(cell.cameras)
-        image, labels = (plan(perception.fuse(each, joints), view)[0] for each in (frames, cameras.labels()))
+        image, labels = (plan(perception.fuse(each, joints), view) for each in (frames, cameras.labels()))
         both = np.dstack([image, labels[..., 2] > 110])
         middle = (x - view.lower[0]) / CELL + rng.uniform(-10, 10), -view.lower[1] / CELL + rng.uniform(-6, 6)
         row, column = np.clip(np.array(middle) - (LENGTH / 2, WIDTH / 2), 0, None).astype(int)

@@ -20,28 +20,28 @@ CHANNELS = 9
 
 
 @njit(cache=True, nogil=True)
-def _project(points: Array, colors: Array, x: float, y: float, image: Array) -> Array:
-    cells = np.full(len(points), -1)
+def _project(points: Array, colors: Array, x: float, y: float, image: Array) -> None:
     rows, columns, _ = image.shape
     for index in range(len(points)):
         row, column = int((points[index, 0] - x) / CELL), int((points[index, 1] - y) / CELL)
         height = max(int((points[index, 2] - LOWEST) / STEP), 1)
         if height < 256 and 0 <= row < rows and 0 <= column < columns:
-            cells[index], pixel, camera = row * columns + column, image[row, column], colors[index, 3] // 128
-            if height > max(pixel[0], pixel[1]):
-                pixel[2:] = colors[index, :3]
-            pixel[camera] = max(pixel[camera], height)
-    return cells
+            camera = colors[index, 3] // 128
+            if height > max(image[row, column, 0], image[row, column, 1]):
+                for channel in range(3):
+                    image[row, column, 2 + channel] = colors[index, channel]
+            image[row, column, camera] = max(image[row, column, camera], height)
 
 
-def plan(cloud: Cloud, view: Box) -> tuple[Array, Array]:
-    """A byte image (along, across, 5), and each point's place in it when flattened, or -1.
+def plan(cloud: Cloud, view: Box) -> Array:
+    """A byte image (along, across, 5) of a whole cloud.
 
     Its channels are the greatest height from the fixed cameras, that from the wrist, and the top's colour.
     """
     size = np.ceil(np.subtract(view.upper, view.lower)[:2] / CELL / STRIDE).astype(int) * STRIDE
     image = np.zeros((*size, 5), np.uint8)
-    return image, _project(cloud.points, cloud.colors, *view.lower[:2], image)
+    _project(cloud.points, cloud.colors, *view.lower[:2], image)
+    return image
 
 
 class _Residual(nn.Conv2d):
@@ -81,8 +81,7 @@ class Sorter(nn.Module):
         return functional.pixel_shuffle(self.out(functional.relu(tokens)), 2)[:, 0]
 
     @torch.inference_mode()
-    def wanted(self, cloud: Cloud, view: Box) -> Array:
-        """Which points of a whole cloud lie on a wanted object."""
-        image, cells = plan(cloud, view)
-        chosen: Array = np.append(self(torch.from_numpy(image)[None]).numpy().ravel() > 0, False)[cells]
-        return chosen
+    def logits(self, image: Array) -> Array:
+        """For one plan."""
+        logits: Array = self(torch.from_numpy(image)[None])[0].numpy()
+        return logits

@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from torch import Tensor
 
 from gem_core.cell import Cell
 from gem_core.kinematics import Kinematics
@@ -13,12 +12,12 @@ from gem_core.values import ActionChunk, Array, Cloud, Mask, Phase, Task, Track,
 from gem_policy import masks, views
 from gem_policy.actor import Actor
 from gem_policy.compass import Compass
+from gem_policy.evidence import Evidence
 from gem_policy.network import Network
 
 ACT_WITHIN = 0.22  # From here the wrist is turned as the network says.
 REGISTER_WITHIN = 0.04  # From here the wrist camera sees the whole target.
 TARGET_RADIUS = 0.17
-SORTED_RADIUS = 0.1
 
 
 class Policy:
@@ -27,7 +26,8 @@ class Policy:
     def __init__(self, cell: Cell, network: Network) -> None:
         self.compass = Compass()
         self._actor = Actor(cell, network)
-        self._settings, self._sorter, self._view = network.config.preprocessing, network.sorter, cell.view
+        self._settings = network.config.preprocessing
+        self._evidence = Evidence(network.sorter, cell.view) if network.sorter else None
         self._kinematics = Kinematics(cell)
         self._has_wrist = any(camera.mount == "wrist" for camera in cell.cameras.values())
 
@@ -39,7 +39,12 @@ class Policy:
         if not len(cloud.points):
             return Mask(cloud.stamp, cloud.points, cloud.tool_pose), None
         anchor = self._anchor(cloud, task, tracks) if task and tracks else None
-        objects, tokens = self._segment(whole, cloud, task, anchor)
+        if self._evidence:
+            mask = Mask(cloud.stamp, self._evidence.wanted(whole), cloud.tool_pose)
+            return mask, self._actor.act(cloud, anchor, task, 0.0) if task and anchor is not None else None
+        seen, labels, tokens = self._actor.look(cloud, task, anchor)
+        raised = np.flatnonzero(cloud.points[:, 2] > self._settings.raised)
+        objects = cloud.only(raised[masks.spread(cloud.points[raised], cloud.points[seen], labels)])
 
         chunk = None
         if task and anchor is not None:
@@ -51,21 +56,6 @@ class Policy:
             ):  # Until then, the wrist readies for a pick.
                 chunk = self._actor.act(cloud, anchor, replace(task, skill="pick"), 0.0, tokens)
         return Mask(cloud.stamp, objects.points, cloud.tool_pose), chunk
-
-    def _segment(
-        self, whole: Cloud, thinned: Cloud, task: Task | None, anchor: Array | None
-    ) -> tuple[Cloud, Tensor | None]:
-        """The objects' points, and the crop's tokens if it was encoded."""
-        raised, sorter = whole.points[:, 2] > self._settings.raised, self._sorter
-        chosen = sorter.wanted(whole, self._view) if sorter else np.zeros_like(raised)
-        # The hand hides what a sorter goes by. The crop is told where its target is, so it does better there.
-        if sorter and anchor is not None and task and task.phase == Phase.INTERACT:
-            raised &= np.linalg.norm(whole.points[:, :2] - anchor[:2], axis=1) < SORTED_RADIUS
-        elif sorter:
-            return whole.only(chosen), None
-        seen, labels, tokens = self._actor.look(thinned, task, anchor, scene=not sorter)
-        chosen[raised] |= masks.spread(whole.points[raised], thinned.points[seen], labels)
-        return whole.only(chosen), tokens
 
     @staticmethod
     def _anchor(cloud: Cloud, task: Task, tracks: Tracks) -> Array | None:

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from gem_core.cell import Cell
-from gem_core.values import CLOCK_JUMP, NO_TARGET, Array, Mask, Task, Tracks
+from gem_core.values import CLOCK_JUMP, NO_TARGET, Array, Mask, Phase, Task, Tracks
 from gem_tracking.instances import separate
 from gem_tracking.target import Target
 
@@ -32,6 +32,8 @@ class Tracking:
         """Take a mask, and the controller's latest task if there is one."""
         if mask.stamp < self._stamp - CLOCK_JUMP:
             self._targets.clear()
+        if task and task.phase == Phase.RELEASE:  # Its track would pass to whatever lay under it.
+            self._targets = [each for each in self._targets if each.id != task.target_id]
         self._stamp = stamp = mask.stamp
         gripped, container, points = NO_TARGET, None, mask.points
         aim = next((each for each in self._targets if task and each.id == task.target_id), None)
