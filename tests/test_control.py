@@ -25,7 +25,7 @@ class Bench:
         self.control.start("pick")
         self.commands = [standing_at(cell).positions] * 8
         self.tools, self.opening, self.width, self.epoch = [], cell.gripper.stroke, 0.0, 0.0
-        self.stuck = None
+        self.stuck, self.status = None, Status.RUNNING
         self.offsets, self.close = np.tile([0, 0, -0.1, 0, 0, 0.0], (20, 1)), False
 
     @property
@@ -49,7 +49,7 @@ class Bench:
                     openings = np.full(20, 0.0 if self.close else 0.08)
                     control.add_chunk(
                         ActionChunk(
-                            stamp, 0, control.task.attempt, anchor, self.offsets, openings, Status.RUNNING
+                            stamp, 0, control.task.attempt, anchor, self.offsets, openings, self.status
                         )
                     )
             self.tools.append(self.kinematics.tool_pose(self.commands[-7]))
@@ -145,6 +145,18 @@ def test_a_grasp_is_felt_after_a_clock_reset_that_the_joint_states_follow_late(c
     bench.close, bench.width = True, 0.04
     bench.run(0.8)
     assert bench.control.task.holding
+
+
+def test_an_object_that_is_dropped_on_the_belt_is_tried_again(cell, kinematics):
+    bench = Bench(cell, kinematics, 0.1)
+    bench.run(3)
+    bench.close, bench.width, bench.status = True, 0.04, Status.DONE
+    while bench.control.task.phase != Phase.DELIVER:
+        bench.run(0.02)
+    bench.close, bench.width, bench.status = False, 0.0, Status.RUNNING
+    bench.run(3.5)
+    assert [each.reason for each in bench.control.take_outcomes()] == ["dropped on the way"]
+    assert (bench.control.task.phase, bench.control.task.target_id) == (Phase.INTERACT, 0)
 
 
 def test_a_target_that_is_never_reached_is_given_up(cell, kinematics):

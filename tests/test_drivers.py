@@ -4,6 +4,7 @@ import json
 import time
 from collections import Counter
 from dataclasses import replace
+from types import SimpleNamespace
 from uuid import uuid4
 
 import mujoco
@@ -12,6 +13,7 @@ import pytest
 
 pytest.importorskip("control_msgs", reason="needs ROS 2 and the drivers' types; run `make setup`")
 import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
@@ -141,27 +143,31 @@ def test_wrong_joint_names_give_no_state_and_are_listed(node, cell):
     assert with_drivers(cell, {"joint_prefix": "fr3_"}).driver_joints[0] == "fr3_joint1"
 
 
-@pytest.mark.parametrize(("stalls", "hears"), [(True, True), (True, False), (False, False)])
-def test_a_node_that_has_lost_another_since_it_stalled_knows_it(node, monkeypatch, stalls, hears):
-    for name, value in {"PERIOD": 0.02, "STALL": 0.5 if stalls else 60, "DEAF": 0.8}.items():
-        monkeypatch.setattr(diagnostics, name, value)
-    other = rclpy.create_node("other", namespace=node.get_namespace())
-    own, theirs = (
-        diagnostics.Diagnostics(it, lambda: [Finding("node", Level.OK, "")]) for it in (node, other)
+@pytest.mark.parametrize(
+    ("speakers", "witnessed", "lost"),
+    [("ab", False, []), ("", False, ["a", "b"]), ("a", True, ["b"]), ("a", False, [])],
+    ids=["hears all", "hears none", "one is lost", "one is dead"],
+)
+def test_a_node_knows_whom_it_has_lost_since_a_stall(node, speakers, witnessed, lost, monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr(
+        diagnostics, "time", SimpleNamespace(monotonic=lambda: clock[0], time_ns=time.time_ns)
     )
+    own = diagnostics.Diagnostics(node, lambda: [Finding("node", Level.OK, "")])
 
-    def listen(periods, speaking):
-        for _ in range(periods):
-            time.sleep(0.02)
-            theirs.publish() if speaking else None
-            node.spin()
+    def period(seconds, names, hears):
+        clock[0] += seconds
+        own._on_timer()
+        for name in names:
+            values = [KeyValue(key="started", value="0"), KeyValue(key="hears", value=hears)]
+            cell = diagnostics.hardware_id(node.get_namespace())
+            status = DiagnosticStatus(name=f"{name}: node", hardware_id=cell, values=values)
+            own._on_message(DiagnosticArray(status=[status]))
 
-    while not own.of("other"):
-        listen(3, True)
-    time.sleep(0.6)
-    listen(60, hears)
-    assert own.deaf_to == ["other"] * (stalls and not hears)
-    other.destroy_node()
+    period(0.5, "ab", "a b")
+    for seconds in (3, *[0.5] * 14):
+        period(seconds, speakers, "b" * witnessed)
+    assert own.deaf_to == lost
 
 
 def test_the_external_stop_must_keep_saying_false(node):

@@ -321,8 +321,9 @@ class Sequence:
         pose = seen.pose
         goal = self._at(self._cell.bin, 0.0)
         goal.pose[5] += pose[5] - self._kinematics.neutral_yaw(pose)  # The wrist stays as it is.
-        if not seen.grip.holding:
-            self._finish(seen, False, "dropped on the way")
+        if not seen.grip.holding:  # If it has fallen back on the belt, it gets another try.
+            self.outcomes.append(Outcome(seen.now, self.target_id, False, "dropped on the way"))
+            self.target_id = NO_TARGET
             self._enter(Phase.RETREAT, seen)
         elif abs(goal.pose[:3] - pose[:3]).max() < OVER_BIN:
             self._enter(Phase.RELEASE, seen)

@@ -40,6 +40,7 @@ class Diagnostics:
         self._started = time.time_ns()
         self._levels: dict[str, Level] = {}
         self._others: dict[str, tuple[float, list[Finding]]] = {}
+        self._they_hear: dict[str, list[str]] = {}
         self._publisher = DIAGNOSTICS.publisher(node)
         DIAGNOSTICS.subscribe(node, self._on_message)
         self.deaf_to: list[str] = []
@@ -51,12 +52,19 @@ class Diagnostics:
         now = time.monotonic()
         if now - self._woke > STALL:
             self._stalled = now
-            self._known = [name for name, (heard, _) in self._others.items() if heard > self._woke - STALE]
+            self._known = self._heard(now - self._woke + STALE)
         elif now - self._stalled > DEAF:
             self._stalled = math.inf
-            self.deaf_to = [name for name in self._known if name and now - self._others[name][0] > DEAF / 2]
+            heard = self._heard(DEAF / 2)
+            # One that the others do not hear either is dead, and that is no reason to start again.
+            alive = {name for each in heard for name in self._they_hear[each]} if heard else self._known
+            self.deaf_to = [name for name in self._known if name in alive and name not in heard]
         self._woke = now
         self.publish()
+
+    def _heard(self, within: float) -> list[str]:
+        since, own = time.monotonic() - within, self._node.get_name()
+        return [name for name, (heard, _) in self._others.items() if heard > since and name not in ("", own)]
 
     def publish(self) -> None:
         """Report now."""
@@ -70,7 +78,10 @@ class Diagnostics:
             )
             for each in findings
         ]
-        statuses[0].values = [KeyValue(key="started", value=str(self._started))]
+        statuses[0].values = [
+            KeyValue(key="started", value=str(self._started)),
+            KeyValue(key="hears", value=" ".join(self._heard(STALE))),
+        ]
         message = DiagnosticArray(status=statuses)
         message.header.stamp = node.get_clock().now().to_msg()
         self._publisher.publish(message)
@@ -98,4 +109,6 @@ class Diagnostics:
         name, findings = read(message, self._node.get_namespace())
         if name == self._node.get_name() and int(message.status[0].values[0].value) < self._started:
             raise GemError(f"another {name} node is running; stop it, or give this cell its own namespace")
+        if name:
+            self._they_hear[name] = message.status[0].values[1].value.split()
         self._others[name] = time.monotonic(), findings
