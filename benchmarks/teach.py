@@ -1,4 +1,4 @@
-"""Teach a job in a cell that is not the benchmark's: show it, record, import and fine-tune.
+"""Teach a job in a cell that is not the benchmark's: show it, record, import, fine-tune and compare.
 
 Run it again to go on after a stop. Further arguments go to `gem finetune`.
 """
@@ -40,9 +40,23 @@ def describe(folder: Path) -> None:
     (folder / "cell.yaml").write_text(yaml.safe_dump(cell))
 
 
+def compare(folder: Path, seed: int) -> None:
+    """The new job, and the other skills on the usual objects, on the same 100 seeds before and after."""
+    (folder / "usual.yaml").write_text(yaml.safe_dump({"arm_lag": SCENARIO["arm_lag"]}))
+    for skill in ("pick", "put", "rotate", "insert"):
+        for when, weights in (("before", []), ("after", ["--checkpoint", "tuned.safetensors"])):
+            if not (folder / (results := f"teach-{skill}-{when}.json")).exists():
+                scenario = "tried.yaml" if skill == "pick" else "usual.yaml"
+                words = ["--skill", skill, "--scenario", scenario, "--seed", str(seed), "--json", results]
+                subprocess.run(
+                    [*GEM, "eval", "--cell", "cell.yaml", *words, *weights], cwd=folder, check=True
+                )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("seed", type=int, help="The first of the comparison.")
     given, further = parser.parse_known_args()
     folder, cell = given.folder, ("--cell", "cell.yaml")
     describe(folder)
@@ -52,9 +66,10 @@ def main() -> None:
         subprocess.run(shown, cwd=folder, check=True)
     for words in (
         ("import-bag", "bags", "--output", "taught"),
-        ("finetune", "taught", "--scenario", "tried.yaml", "--output", "tuned.safetensors", *further),
+        ("finetune", "taught", "--output", "tuned.safetensors", "--episodes", "0", *further),
     ):
         subprocess.run([*GEM, *words, *cell], cwd=folder, check=True)
+    compare(folder, given.seed)
 
 
 if __name__ == "__main__":

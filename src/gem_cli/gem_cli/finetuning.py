@@ -12,7 +12,7 @@ from gem_learning.evaluate import Trial
 from gem_learning.training_state import state_path
 from gem_policy import checkpoint
 from gem_sim.report import wilson
-from gem_sim.scenario import Scenario
+from gem_sim.scenario import LEAST_LAG, Scenario
 
 FIRST_SEED = 1_000_000  # Away from those that a user has shown the job on.
 
@@ -37,7 +37,8 @@ def run(
     learning.train(recipe, output, None, None, bfloat16, False)
     if not episodes:
         return
-    trials = {skill: Trial(skill, job.cell, Scenario(), job.checkpoint) for skill in skills}
+    usual = Scenario().model_copy(update={"arm_lag": max(job.cell.control.arm_lag, LEAST_LAG)})
+    trials = {skill: Trial(skill, job.cell, usual, job.checkpoint) for skill in skills}
     if job.scenario != Scenario():
         trials = {f"{job.skill} in the scenario": replace(trials[job.skill], scenario=job.scenario)} | trials
     seeds = range(FIRST_SEED, FIRST_SEED + episodes)

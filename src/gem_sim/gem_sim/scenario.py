@@ -21,6 +21,7 @@ from gem_sim.items import Item, random_look
 from gem_sim.supply import draw_items
 
 SENSING_DELAY = 0.05
+LEAST_LAG = 0.02
 CALIBRATION_ERROR = {"wrist": (0.0005, math.radians(0.1)), "fixed": (0.002, math.radians(0.2))}
 BELT_FRICTION = (0.5, 0.9)
 PAD_FRICTION = (0.8, 1.2)
@@ -43,7 +44,7 @@ class Scenario(Section):
     appearance: Literal["seen", "unseen"] | None = None  # By default, seen with seen objects only.
     ideal: bool = False
     depth_lumps: float = Field(default=0.0, ge=0, le=0.02)  # Their spread at 1 m, on top of the usual noise.
-    arm_lag: float = Field(default=0.034, ge=0.02, le=0.5)
+    arm_lag: float = Field(default=0.034, ge=LEAST_LAG, le=0.5)
     camera_bias: float = Field(default=0.0, ge=-0.05, le=0.05)  # Of wrist cameras, along their images' x.
     spacing: float = Field(default=6.0, ge=1)  # Seconds between the objects of a stream.
 
