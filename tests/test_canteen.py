@@ -18,6 +18,7 @@ from gem_learning import surveys
 from gem_learning.evaluate import Trial, evaluate
 from gem_learning.train_sorter import SorterTrainer
 from gem_policy import checkpoint
+from gem_policy.evidence import Evidence
 from gem_policy.sorter import plan
 from gem_sim import report
 from gem_sim.canteen import Canteen, draw_tray, spoons_on
@@ -77,6 +78,24 @@ def test_a_plan_has_each_cameras_top(cell):
     image = plan(Cloud(0.0, points.astype(np.float32), colors, np.zeros(6), 0.0), cell.view)
     assert np.argwhere(image.any(axis=2)).tolist() == [[190, 46]]
     assert image[190, 46].tolist() == [30, 100, 9, 8, 7]
+
+
+@pytest.mark.parametrize("speed", [0.1, -0.23])
+def test_evidence_rides_with_the_belt_and_outlasts_being_hidden(cell, speed):
+    class Tall:
+        def logits(self, image):
+            return np.where(image[..., 0] > 60, 5.0, -5.0)
+
+    floor = np.mgrid[-0.6:0.6:0.005, -0.1:0.1:0.005].reshape(2, -1).T + 0.001
+    evidence = Evidence(Tall(), cell.view)
+    for frame in range(24):
+        x = speed * frame * 0.05
+        spoon, dish = ((abs(floor - (x + gap, 0)) < (0.03, 0.02)).all(axis=1) for gap in (0, 0.2))
+        points = np.column_stack([floor, 0.02 * spoon + 0.012 * dish]).astype(np.float32)
+        points = points[abs(floor[:, 0] - x) > 0.06] if frame > 12 else points
+        found = evidence.wanted(Cloud(frame * 0.05, points, np.zeros((len(points), 4), np.uint8), None, 0.0))
+        assert frame or not len(found)  # One look is not enough.
+    np.testing.assert_allclose(found.mean(axis=0), (x, 0, 0.02), atol=0.008)
 
 
 def test_a_sorter_learns_and_its_checkpoint_acts_as_pick_did(tmp_path, cell, shipped):

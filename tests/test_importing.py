@@ -149,6 +149,12 @@ def test_a_pick_loses_its_idle_start_and_the_belts_motion(tmp_path, cell, shippe
     beside = labelled[np.abs(labelled[:, 0] - closing.facts[0]) < 0.1]
     assert np.mean((np.abs(beside[:, 1]) > 0.026) | (beside[:, 2] > 0.046)) < 0.05  # Not the fingers.
 
+    for sample in (each for run in lesson.variants for each in run[:3]):  # The grasp goes with the block.
+        top = sample.points[sample.is_object & (sample.points[:, 2] > 0.035), :2]
+        top = top[np.linalg.norm(top - sample.facts[ANCHOR][:2], axis=1) < 0.1]
+        assert np.linalg.norm(sample.actions[0, :2] - top.mean(axis=0)) < 0.012
+        assert np.ptp(top @ (np.cos(sample.actions[0, 5]), np.sin(sample.actions[0, 5]))) < 0.048
+
     for _ in range(2):
         report = list(import_bags([tmp_path], tmp_path / "data", cell, shipped, None, ""))
     assert "1 demonstrations" in report[-1]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gem_cli import evaluation, learning
 from gem_cli.job import Job
+from gem_core.errors import GemError
 from gem_learning import finetune
 from gem_learning.dataset import Dataset
 from gem_learning.evaluate import Trial
@@ -32,6 +33,8 @@ def run(
     Dataset(taught)  # These two refuse what is wrong before the slow part.
     state_path(output)
     skills, folder = checkpoint.load(job.checkpoint).config.skills, output.with_suffix(".rehearsal")
+    if "canteen" in skills:
+        raise GemError("the canteen cannot be taught; train it with `gem generate` and `gem train`")
     learning.generate(folder, finetune.rehearsed(skills), range(rehearsal), job.cell_name, "seen", None, None)
     recipe = finetune.mixed(taught, folder, job.checkpoint, steps, learning_rate)
     learning.train(recipe, output, None, None, bfloat16, False)

@@ -8,7 +8,7 @@ from gem_learning.dataset import Dataset
 from gem_learning.train import Recipe
 
 # Pick comes twice, since it is the first half of Put and Insert.
-REHEARSED = ("pick", "insert", "rotate", "put", "insert", "rotate", "pick", "canteen")
+REHEARSED = ("pick", "insert", "rotate", "put", "insert", "rotate", "pick")
 TAUGHT_SHARE = 0.3
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from gem_core.cell import Cell
 from gem_core.errors import DatasetError
 from gem_core.kinematics import Kinematics
-from gem_core.values import ACTION_PERIOD, BINNED, PAIRED, Array, Status
+from gem_core.values import ACTION_PERIOD, PAIRED, Array, Status
 from gem_learning.dataset import Sample
 from gem_learning.demonstrate import ARRIVED
 from gem_learning.takes import Moment
@@ -61,6 +61,8 @@ class Hindsight:
 
     def lessons(self, take: list[Moment], skill: str) -> list[Lesson]:
         """The halves of a take. One that cannot be used raises DatasetError."""
+        if skill == "canteen":
+            raise DatasetError("the canteen cannot be taught: a tray and all on it would be one target")
         tools = np.array([each.cloud.tool_pose for each in take])
         gripping, holding = np.array([(each.task.gripping, each.task.holding) for each in take]).T
         held, last = np.flatnonzero(holding)[[0, -1]]
@@ -75,7 +77,7 @@ class Hindsight:
         )
         take = [replace(each, task=replace(each.task, skill=skill, hang=0.0, swing=0.0)) for each in take]
         lessons = [self._lesson(take[begun : last + 1], item, before[begun:], lifted - begun, closed - begun)]
-        if skill not in BINNED:
+        if skill != "pick":
             free = ~holding & (tools[:, 2] > tools[last, 2] + RISEN)
             risen = _first(free, last, "the tool did not let go and rise")
             if skill in PAIRED:
@@ -160,7 +162,7 @@ class Hindsight:
         seconds, idle = stamps[done] - stamps[start], periods[: done - start][~moving[: done - start]].sum()
         runs = [samples[offset::stride] for offset in range(stride)]
         variants = []
-        if samples[-1].skill in BINNED:
+        if samples[-1].skill == "pick":
             held = next(index for index in range(acts, len(moments)) if moments[index].task.holding)
             grasp = tools[held] - drift[held]
             grasp[2] = tools[acts : held + 1, 2].min()

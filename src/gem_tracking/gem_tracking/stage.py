@@ -26,12 +26,13 @@ class Tracking:
         self._view = cell.view
         self._ids = itertools.count()
         self._targets: list[Target] = []
-        self._stamp = float("-inf")
+        self._stamp, self._sorting = float("-inf"), False
 
     def update(self, mask: Mask, task: Task | None) -> Tracks:
         """Take a mask, and the controller's latest task if there is one."""
-        if mask.stamp < self._stamp - CLOCK_JUMP:
-            self._targets.clear()
+        sorting = task is not None and task.skill == "canteen"  # Its masks are of other things.
+        if mask.stamp < self._stamp - CLOCK_JUMP or sorting != self._sorting:
+            self._targets, self._sorting = [], sorting
         if task and task.phase == Phase.RELEASE:  # Its track would pass to whatever lay under it.
             self._targets = [each for each in self._targets if each.id != task.target_id]
         self._stamp = stamp = mask.stamp
