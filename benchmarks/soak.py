@@ -32,7 +32,7 @@ def main() -> None:
     with running("sim") as operator:
         for camera in operator.cell.cameras.values():
             images.camera_topics(camera)[-1].subscribe(
-                operator.node, lambda it: sent.setdefault(seconds(it.header), time.monotonic())
+                operator.node, lambda it: sent.update({seconds(it.header): time.monotonic()})
             )
         topics.TRACKS.subscribe(
             operator.node, lambda it: answered.update({seconds(it.header): time.monotonic()})

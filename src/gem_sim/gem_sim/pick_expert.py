@@ -170,5 +170,5 @@ class PickExpert(Expert):
         if grasp is None or (task.gripping and opening < 0.002):
             return self._give_up(tool, clear + 0.04)
 
-        target = Grasp(np.array([*grasp[:3], 0, 0, grasp[3]]), *grasp[4:6].tolist(), doubt=self._doubt)
+        target = Grasp(np.array([*grasp[:3], 0, 0, grasp[3]]), float(grasp[4]), float(grasp[5]), self._doubt)
         return target.advise(gripper, tool, opening, task.gripping, clear, lift)
