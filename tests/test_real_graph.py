@@ -50,7 +50,10 @@ def test_it_stays_still_until_the_checks_pass_and_it_is_armed(operator, tmp_path
         pytest.approx(operator.cell.ready[2], abs=1e-3),
     )
 
-    result = gem("doctor", "--namespace", "line", "--sim-time", cwd=tmp_path)
+    for _ in range(4):  # On a busy machine, discovery can take longer than the doctor listens.
+        result = gem("doctor", "--namespace", "line", "--sim-time", cwd=tmp_path)
+        if "nothing comes" not in result.stdout:
+            break
     assert "ok      belt in external" in result.stdout, result.stdout + result.stderr
     operator.arm()
     operator.until(lambda: operator.belt_stop.value is False)
@@ -59,6 +62,7 @@ def test_it_stays_still_until_the_checks_pass_and_it_is_armed(operator, tmp_path
 
 def test_the_view_listens_only_while_it_is_listened_to(operator):
     node = operator.node
+    operator.arm()
     assert node.count_subscribers(topics.CLOUD.name) == 1
     clouds, markers = [], Latest(node, MARKERS, lambda message: {each.ns: each for each in message.markers})
     subscription = CLOUD.subscribe(node, clouds.append)

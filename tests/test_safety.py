@@ -64,7 +64,7 @@ def test_a_restarted_controller_does_not_drop_what_the_fingers_hold(cell, kinema
         assert bench.opening == 0.04
         assert bench.time < 10
         bench.run(CONTROL_PERIOD)
-    np.testing.assert_allclose(bench.tools[-1][:3], cell.bin, atol=0.04)
+    np.testing.assert_allclose(bench.run(0.1)[-1, :3], cell.bin, atol=0.04)  # As the fingers let go.
 
 
 def test_an_arm_that_stops_following_is_let_go_where_it_stands(cell, kinematics):
