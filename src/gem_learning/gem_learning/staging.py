@@ -142,9 +142,11 @@ def stage_place(
             return rig, expert, hover
 
 
-def stage_tray(cell: Cell, objects: str, rng: np.random.Generator) -> World:
+def stage_tray(
+    cell: Cell, objects: str, rng: np.random.Generator, menu: trays.Menu = trays.BENCHMARK
+) -> World:
     """A tray within reach, with its spoons come to rest."""
-    placed = trays.lay(rng, objects, trays.spoon_count(rng), cell.belt.width)
+    placed = trays.lay(rng, objects, trays.spoon_count(rng), cell.belt.width, menu)
     world = _standing_world(cell, rng, standing_at(cell), placed)
     while world.time < SETTLING * any("on another" in each.item.name for each in placed):
         world.step()

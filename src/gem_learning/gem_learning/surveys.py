@@ -18,6 +18,7 @@ from gem_learning.staging import stage_tray
 from gem_learning.variation import vary_cell
 from gem_perception.stage import Perception
 from gem_policy.sorter import CELL, plan
+from gem_sim import trays
 from gem_sim.cameras import Cameras
 from gem_sim.scenario import Split
 from gem_sim.world import World, standing_at
@@ -25,6 +26,7 @@ from gem_sim.world import World, standing_at
 FORMAT, VERSION = "gem-surveys", 1
 SHARD, LOOKS = 50, 4  # Trays in a file, and plans of each.
 LENGTH, WIDTH = 104, 80  # Cells.
+CLOSE = 0.7  # The share of trays that are full of what looks most like a spoon.
 
 
 def _tool_pose(rng: np.random.Generator, world: World, kinematics: Kinematics) -> Array:
@@ -45,7 +47,8 @@ def survey(cell: Cell, seed: int) -> Iterator[Array]:
     """Plans (LENGTH, WIDTH, 6) of one tray, at places along the belt. The last channel marks the spoons."""
     rng = np.random.default_rng([Split.TRAIN, seed, 1])
     cell = vary_cell(cell, rng) if rng.random() < 0.4 else cell
-    world, kinematics, view = stage_tray(cell, "seen", rng), Kinematics(cell), cell.view
+    menu = trays.CLOSE_CALLS if rng.random() < CLOSE else trays.BENCHMARK
+    world, kinematics, view = stage_tray(cell, "seen", rng, menu), Kinematics(cell), cell.view
     cameras, perception = Cameras(world), Perception(cell)
     for _ in range(LOOKS):
         x = rng.uniform(view.lower[0] - 0.05, view.upper[0] - 0.1)
@@ -66,9 +69,9 @@ def _make_shard(folder: Path, cell: Cell, number: int) -> int:
     return SHARD
 
 
-def generate(folder: Path, cell: Cell, trays: int, workers: int | None) -> Iterator[int]:
+def generate(folder: Path, cell: Cell, count: int, workers: int | None) -> Iterator[int]:
     """Fill `folder` with the plans of this many trays. Yields how many more are done, those found first."""
-    numbers = range(-(-trays // SHARD))
+    numbers = range(-(-count // SHARD))
     missing = [number for number in numbers if not (folder / f"{number:06d}.safetensors").exists()]
     yield SHARD * (len(numbers) - len(missing))
     yield from run_all(partial(_make_shard, folder, cell), missing, workers)

@@ -1,6 +1,7 @@
 """Trains a sorter, and puts it in a canteen checkpoint."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +31,10 @@ def _varied(plans: Tensor) -> Tensor:
 
 
 class SorterTrainer:
-    """`output` acts as `start` does in the canteen, or else in Pick. A stopped run goes on where it was."""
+    """`output` acts as `start` does in the canteen, or else in Pick.
+
+    It begins from `start`'s sorter, if that has one. A stopped run goes on where it was.
+    """
 
     def __init__(self, plans: Array, start: Network, steps: int, output: Path, bfloat16: bool) -> None:
         self._plans, self._steps, self._output, self._bfloat16 = (
@@ -40,7 +44,8 @@ class SorterTrainer:
             bfloat16,
         )
         torch.manual_seed(0)
-        self._sorter, self._start, self._rate = Sorter(WIDTH), start, torch.zeros(())
+        self._sorter = deepcopy(start.sorter or Sorter(WIDTH)).requires_grad_()
+        self._start, self._rate = start, torch.zeros(())
         self._optimiser = Optimiser(self._sorter, self._rate)
         identity = f"a sorter, {steps} steps on {len(plans)} plans"
         self._state = TrainingState(output, identity, self._sorter, self._optimiser)

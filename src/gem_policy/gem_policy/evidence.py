@@ -10,12 +10,12 @@ from scipy import ndimage
 
 from gem_core.cell import Box
 from gem_core.values import CLOCK_JUMP, Array, Cloud
-from gem_policy.sorter import CELL, LOWEST, STEP, Sorter, plan
+from gem_policy.sorter import CELL, LOWEST, STEP, STRIDE, Sorter, plan
 
 LOOK_EVERY = 0.09  # Seconds.
 FIXED_WEIGHT, WRIST_WEIGHT = 0.25, 0.5
 CERTAIN, PRIOR, ENOUGH = 8.0, -3.0, 1.0  # Logits.
-LEAST_CELLS = 25
+LEAST_CELLS, LADEN = 25, 6
 SMOOTHING = 0.3
 ALONG, ACROSS = 8, 1  # The most cells that the belt moves between two clouds.
 RAISED = (0.008 - LOWEST) / STEP
@@ -27,7 +27,7 @@ def _shift(before: Array, now: Array) -> tuple[int, int]:
     """The move in cells that lays the heights `before` best over the raised ones of `now`. 0 is unknown."""
     costs = np.zeros((2, 2 * ALONG + 1, 2 * ACROSS + 1))
     for row in range(ALONG, now.shape[0] - ALONG):
-        for column in range(ACROSS, now.shape[1] - ACROSS):
+        for column in range(ACROSS + row % 2, now.shape[1] - ACROSS, 2):
             if now[row, column] > RAISED:
                 for along in range(2 * ALONG + 1):
                     for across in range(2 * ACROSS + 1):
@@ -39,6 +39,28 @@ def _shift(before: Array, now: Array) -> tuple[int, int]:
     means[ALONG, ACROSS] -= 1e-6  # Where nothing tells, nothing moves.
     best = int(means.argmin())
     return best // means.shape[1] - ALONG, best % means.shape[1] - ACROSS
+
+
+@njit(cache=True, nogil=True)
+def _carried(heights: Array, logits: Array, along: int, across: int, now: Array) -> tuple[Array, Array]:
+    """The remembered heights and logits after a move, with the heights of `now` mixed in."""
+    rows, columns = heights.shape
+    new_heights, new_logits = now.copy(), np.full_like(logits, PRIOR)
+    for row in range(max(along, 0), rows + min(along, 0)):
+        for column in range(max(across, 0), columns + min(across, 0)):
+            before, seen = heights[row - along, column - across], now[row, column]
+            if before > 0:
+                new_heights[row, column] = before + SMOOTHING * (seen - before) * (seen > 0)
+            new_logits[row, column] = logits[row - along, column - across]
+    return new_heights, new_logits
+
+
+def _laden(heights: Array) -> list[slice]:
+    """The stretches of the belt that have something on them, in whole strides of the sorter."""
+    counts = np.count_nonzero(heights.reshape(len(heights) // STRIDE, -1) > RAISED, axis=1)
+    blocks = ndimage.binary_dilation(counts >= LADEN)
+    found = ndimage.find_objects(ndimage.label(blocks)[0])
+    return [slice(STRIDE * each.start, STRIDE * each.stop) for (each,) in found]
 
 
 class Evidence:
@@ -56,22 +78,17 @@ class Evidence:
         if not 0 < cloud.stamp - self._stamp < CLOCK_JUMP / 2:
             self._heights, self._logits, self._looked = heights, np.full_like(heights, PRIOR), -np.inf
         self._stamp, move = cloud.stamp, _shift(self._heights, heights)
-        self._heights, self._logits = _moved(self._heights, move, 0), _moved(self._logits, move, PRIOR)
-        seen = heights > 0
-        self._heights += np.where(self._heights > 0, SMOOTHING, 1) * seen * (heights - self._heights)
+        self._heights, self._logits = _carried(self._heights, self._logits, *move, heights)
         if cloud.stamp - self._looked > LOOK_EVERY:
-            weights = np.where(image[..., 1] > 0, WRIST_WEIGHT, FIXED_WEIGHT) * seen
-            self._logits += weights * self._sorter.logits(image)
-            self._logits, self._looked = self._logits.clip(-CERTAIN, CERTAIN), cloud.stamp
+            self._looked = cloud.stamp
+            for rows in _laden(heights):
+                weights = np.where(image[rows, :, 1] > 0, WRIST_WEIGHT, FIXED_WEIGHT) * (heights[rows] > 0)
+                logits = self._logits[rows] + weights * self._sorter.logits(image[rows])
+                self._logits[rows] = logits.clip(-CERTAIN, CERTAIN)
 
-        groups = ndimage.label(self._logits > ENOUGH, np.ones((3, 3)))[0]
-        rows, columns = np.nonzero(groups)
-        kept = np.bincount(groups[rows, columns], minlength=1)[groups[rows, columns]] >= LEAST_CELLS
+        enough = self._logits > ENOUGH
+        rows, columns = np.divmod(np.flatnonzero(enough), enough.shape[1])
+        groups = ndimage.label(enough, np.ones((3, 3)))[0][rows, columns]
+        kept = np.bincount(groups, minlength=1)[groups] >= LEAST_CELLS
         cells = np.column_stack([rows + 0.5, columns + 0.5, self._heights[rows, columns]])[kept]
         return np.array(cells * (CELL, CELL, STEP) + np.array([*self._view.lower[:2], LOWEST]), np.float32)
-
-
-def _moved(values: Array, move: tuple[int, int], blank: float) -> Array:
-    (along, across), (rows, columns) = move, values.shape
-    padded = np.pad(values, ((ALONG, ALONG), (ACROSS, ACROSS)), constant_values=blank)
-    return padded[ALONG - along :][:rows, ACROSS - across :][:, :columns].copy()

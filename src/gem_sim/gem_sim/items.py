@@ -14,6 +14,8 @@ LENGTH = (0.02, 0.2)
 MASS = (0.01, 0.6)
 DENSITY = (150, 2000)
 
+WHITE = np.array([(1, 1, 1), (1, 1, 1), (0, 0, 0)], float)  # The look of an item whose skin has the colours.
+
 
 @dataclass(frozen=True)
 class Skin:

@@ -42,6 +42,8 @@ class Verdict:
 
 def in_bin(world: World, body: Body) -> bool:
     """Whether an item's middle is inside the bin, below its rim."""
+    if world.data.body(body.name).xipos[2] > 0:
+        return False
     centre = world.vertices(body).mean(axis=0)
     return bool(np.abs(centre[:2] - world.cell.bin[:2]).max() < BIN_SIDE / 2 and centre[2] < FALLEN)
 

@@ -12,7 +12,7 @@ from gem_core import config_file
 from gem_core.errors import ConfigError
 from gem_core.geometry import apply
 from gem_sim.decomposition import decompose
-from gem_sim.items import MASS, Item, Skin
+from gem_sim.items import MASS, WHITE, Item, Skin
 from gem_sim.solids import resting_pose, volume_and_centre
 
 SUFFIXES = (".obj", ".glb", ".ply", ".stl")  # In order of preference, where an object comes in several.
@@ -112,13 +112,12 @@ def load_items(folder: Path) -> tuple[Item, ...]:
         solids = decompose(np.array(mesh.vertices), np.array(mesh.faces), mesh.is_watertight)
         pose = resting_pose(solids)
         mass = masses.get(name) or float(np.clip(DENSITY * volume_and_centre(solids)[0], *MASS))
-        white = np.array([(1, 1, 1), (1, 1, 1), (0, 0, 0)], float)
         items.append(
             Item(
                 name,
                 [apply(pose, s) for s in solids],
                 mass,
-                white,
+                WHITE,
                 Skin(apply(pose, skin.corners), skin.colors),
             )
         )

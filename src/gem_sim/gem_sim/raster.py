@@ -82,6 +82,28 @@ def illuminate(normals: Array, owners: Array, lights: Array, ambient: float, dye
     return lighting
 
 
+@njit(inline="always")
+def _rows(matrices: Array, index: int) -> tuple[tuple[float, ...], ...]:
+    m = matrices
+    return (
+        (m[index, 0, 0], m[index, 0, 1], m[index, 0, 2], m[index, 0, 3]),
+        (m[index, 1, 0], m[index, 1, 1], m[index, 1, 2], m[index, 1, 3]),
+        (m[index, 2, 0], m[index, 2, 1], m[index, 2, 2], m[index, 2, 3]),
+    )
+
+
+@njit(inline="always")
+def _stir(patch: int, place: float) -> int:
+    patch = (patch + int(place)) * 2654435761
+    return patch ^ (patch >> 15)
+
+
+@njit(inline="always")
+def _swirl(swirl: float, place: float) -> float:
+    phase = 0.3 * place + 1.7 * swirl
+    return abs(2 * (phase - int(phase)) - 1)
+
+
 @njit(cache=True, fastmath=True, error_model="numpy")
 def shade(
     inverse: Array,
@@ -98,25 +120,27 @@ def shade(
     """
     height, width = seen.shape
     image = np.zeros((height, width, 3), np.uint8)
+    shares = np.zeros(width, np.float32)
     for v in range(height):
-        for u in range(width):
-            triangle = seen[v, u]
-            if triangle < 0:
-                continue
-            geom, depth = owners[triangle], 1 / inverse[v, u]
-            patch, swirl = 0, 0.0
-            for axis in range(3):
-                m = to_patches[geom, axis]
-                place = (m[0] * u + m[1] * v + m[2]) * depth + m[3] + 65536.37
-                patch = (patch + int(place)) * 2654435761
-                patch ^= patch >> 15
-                if marbled:
-                    phase = 0.3 * place + 1.7 * swirl
-                    swirl = abs(2 * (phase - int(phase)) - 1)
-            share = swirl if marbled else float((patch >> 9) & 1)
-            for channel in range(3):
-                color = colors[geom, 0, channel] + share * (
-                    colors[geom, 1, channel] - colors[geom, 0, channel]
-                )
-                image[v, u, channel] = np.uint8(min(color * lighting[triangle, channel], 255))
+        start = 0
+        while start < width:  # A run of one triangle at a time, so that the loops along it vectorise.
+            triangle, end = seen[v, start], start + 1
+            while end < width and seen[v, end] == triangle:
+                end += 1
+            if triangle >= 0:
+                geom, run = owners[triangle], range(np.uint32(start), np.uint32(end))
+                (xu, xv, xw, x0), (yu, yv, yw, y0), (zu, zv, zw, z0) = _rows(to_patches, geom)
+                for u in run:
+                    depth = 1 / inverse[v, u]
+                    x = (xu * u + xv * v + xw) * depth + x0 + 65536.37
+                    y = (yu * u + yv * v + yw) * depth + y0 + 65536.37
+                    z = (zu * u + zv * v + zw) * depth + z0 + 65536.37
+                    patch = _stir(_stir(_stir(0, x), y), z)
+                    shares[u] = _swirl(_swirl(_swirl(0.0, x), y), z) if marbled else (patch >> 9) & 1
+                for channel in range(3):
+                    first, light = colors[geom, 0, channel], lighting[triangle, channel]
+                    change = colors[geom, 1, channel] - first
+                    for u in run:
+                        image[v, u, channel] = np.uint8(min((first + shares[u] * change) * light, 255))
+            start = end
     return image

@@ -1,6 +1,6 @@
 """Lays the canteen's trays."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import ConvexHull
@@ -13,18 +13,30 @@ from gem_sim.items import Item
 from gem_sim.scenario import Placed
 from gem_sim.supply import PROCEDURAL, prepare
 
-SPOONS, OTHERS = (1, 3), (2, 4)
+SPOONS = 1, 3
 STACKED = 0.3  # Of the spoons after a tray's first, which are half of all.
-FOOD = 0.2  # Of all cutlery, or food would give a spoon away.
 FLOOR = (0.40, 0.29), (0.45, 0.32)
 HALF_LENGTH = 0.26
 WIDTH = 0.4  # Of a belt that takes them.
 GAP = 0.012
 CUTLERY_WIDTH = 0.06
-TRIES, PLACES = 400, 300
+TRIES, PLACES = 400, 600
 _ANGLES = np.linspace(0, np.pi, 24, endpoint=False)
 _AXES = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _SQUARE = [0, len(_AXES) // 2]
+
+
+@dataclass(frozen=True)
+class Menu:
+    """What is on a tray beside its spoons. The defaults are the benchmark's."""
+
+    others: tuple[int, int] = 2, 4
+    dishes: float = 0.5  # Of the others. Three in four of the rest are forks.
+    food: float = 0.2  # Of all cutlery, or food would give a spoon away.
+    face_down: float = 0.15
+
+
+BENCHMARK, CLOSE_CALLS = Menu(), Menu((4, 6), 0.2, 0.5, 0.4)
 
 
 def spoon_count(rng: np.random.Generator) -> int:
@@ -32,25 +44,27 @@ def spoon_count(rng: np.random.Generator) -> int:
     return int(rng.integers(SPOONS[0], SPOONS[1] + 1))
 
 
-def _draw(rng: np.random.Generator, objects: str, wanted: bool) -> Item:
+def _procedural(rng: np.random.Generator, wanted: bool, menu: Menu) -> Item:
+    if not wanted and rng.random() < menu.dishes:
+        return (tableware.plate if rng.random() < 0.5 else tableware.bowl)(rng)
+    utensil = tableware.spoon if wanted else tableware.fork if rng.random() < 0.75 else tableware.knife
+    return utensil(rng, rng.random() < menu.face_down)
+
+
+def _draw(rng: np.random.Generator, objects: str, wanted: bool, menu: Menu) -> Item:
     if objects == "unseen":
         raise ConfigError("the canteen has no unseen set; name a folder of meshes")
     if objects in PROCEDURAL:
-        item = tableware.spoon(rng) if wanted else tableware.OTHERS[rng.integers(len(tableware.OTHERS))](rng)
+        item = _procedural(rng, wanted, menu)
     elif choices := [each for each in prepare(objects) if ("spoon" in each.name.lower()) == wanted]:
         item = choices[rng.integers(len(choices))]
     else:
         raise ConfigError(
             f"objects {objects}: the canteen needs meshes with spoon in their names, and others"
         )
-    cutlery = item.skin and np.ptp(np.concatenate(item.solids) @ _across(item)) < CUTLERY_WIDTH
-    item = tableware.with_food(item, rng) if cutlery and rng.random() < FOOD else item
+    cutlery = item.skin and np.ptp(np.concatenate(item.solids) @ tableware.across(item)) < CUTLERY_WIDTH
+    item = tableware.with_food(item, rng) if cutlery and rng.random() < menu.food else item
     return replace(item, clutter=not wanted)
-
-
-def _across(item: Item) -> Array:
-    x, y = tableware.long_axis(np.concatenate(item.solids))
-    return np.array([-y, x, 0])
 
 
 def _outline(pile: list[Placed]) -> Array:
@@ -68,7 +82,7 @@ def _upon(rng: np.random.Generator, item: Item, pile: list[Placed]) -> Placed:
     """The spoon just above the pile's top one, along it or across it. It falls the rest of the way."""
     under = pile[-1]
     skew = rng.normal(0, 0.15) + np.pi * rng.integers(2) if rng.random() < 0.4 else rng.uniform(0, 2 * np.pi)
-    across = _across(under.item)
+    across = tableware.across(under.item)
     x, y = turn(rng.uniform(-0.03, 0.03) * turn(across[:2], np.pi / 2), under.yaw) + np.array(
         [under.x, under.y]
     )
@@ -103,22 +117,24 @@ def moved(group: list[Placed], x: float, y: float, yaw: float = 0.0, z: float = 
     ]
 
 
-def lay(rng: np.random.Generator, objects: str, spoons: int, belt_width: float) -> list[Placed]:
+def lay(
+    rng: np.random.Generator, objects: str, spoons: int, belt_width: float, menu: Menu = BENCHMARK
+) -> list[Placed]:
     """A tray at x = 0, then what is on it. Other items that leave no room are drawn again."""
     if belt_width < WIDTH:
         raise ConfigError(f"the canteen's trays need a belt {WIDTH} m wide, and this one is {belt_width:g} m")
     piles: list[list[Placed]] = []
     for _ in range(spoons):
-        item = _draw(rng, objects, True)
+        item = _draw(rng, objects, True, menu)
         if piles and rng.random() < STACKED:
             piles[-1].append(_upon(rng, item, piles[-1]))
         else:
             piles.append([Placed(item, 0, 0, 0)])
-    count = rng.integers(OTHERS[0], OTHERS[1] + 1)
+    count = rng.integers(*menu.others, endpoint=True)
     for _ in range(TRIES):
         floor = rng.uniform(*FLOOR)
-        others = [[Placed(_draw(rng, objects, False), 0, 0, 0)] for _ in range(count)]
-        if laid := _spread(rng, piles + others, floor) or _spread(rng, piles + others, floor):
+        others = [[Placed(_draw(rng, objects, False, menu), 0, 0, 0)] for _ in range(count)]
+        if laid := _spread(rng, piles + others, floor):
             tray = replace(tableware.tray(rng, *floor), clutter=True)
             laid = [Placed(tray, 0, 0, 0), *moved(laid, 0, 0, z=tray.solids[0][:, 2].max())]
             return moved(laid, 0, rng.uniform(-0.015, 0.015), rng.uniform(-0.05, 0.05))
