@@ -6,19 +6,18 @@ from gem_core.cell import Gripper
 from gem_core.values import CLOCK_JUMP, Joints
 
 CLOSE = 0.01  # A command below this means close on the object.
-SQUEEZE = 0.003  # The fingers must be at least this far short of their command.
 STARTED = 0.006  # Fingers that have closed this far have reacted.
 STALL_TIME = 0.04
 
 
 class Grip:
-    """Fingers that are told to close, and stand still short of closed, are holding."""
+    """Fingers that are told to close and stand still are `holding`, or `empty` if they have met."""
 
     def __init__(self, gripper: Gripper, lag: float) -> None:
         self.gripping = False
-        self.holding = False
+        self.holding = self.empty = False
         self.opening = 0.0
-        self._still = 0.25 * gripper.speed
+        self._still, self._thinnest = 0.25 * gripper.speed, gripper.thinnest
         self._delay = lag + gripper.reaction
         self.patience = (
             self._delay + 3 * STALL_TIME
@@ -41,4 +40,5 @@ class Grip:
         before = self._recent[0]
         stalled = abs(joints.opening - before.opening) < self._still * (joints.stamp - before.stamp)
         stalled &= joints.stamp - self._since > self._delay or joints.opening < self._opening_then - STARTED
-        self.holding = self.gripping and joints.opening > SQUEEZE and (self.holding or stalled)
+        self.holding = self.gripping and joints.opening > self._thinnest and (self.holding or stalled)
+        self.empty = self.gripping and stalled and not self.holding

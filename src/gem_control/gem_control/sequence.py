@@ -264,7 +264,8 @@ class Sequence:
         pressed = (
             seen.now - self._free_at > patience or seen.held_up > HARD_PRESS * self._cell.control.contact
         )
-        if pressed or seen.now - self._since > ATTEMPT_TIME:
+        missed = seen.grip.empty and not self.hang
+        if pressed or missed or seen.now - self._since > ATTEMPT_TIME:
             self._enter(Phase.RETREAT, seen)
             return None
         if not chunk:

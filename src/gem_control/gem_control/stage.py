@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from gem_control import ik
-from gem_control.grip import SQUEEZE, Grip
+from gem_control.grip import Grip
 from gem_control.guidance import Guide
 from gem_control.limiter import JointLimiter
 from gem_control.router import Planner, Router
@@ -37,6 +37,7 @@ START_OUTSIDE, START_TILT, START_POSTURE = 0.05, 0.5, 1.0
 BEGINNING = (EASING + 6) * CONTROL_PERIOD
 SETTLING = 10  # Control periods.
 DISARMED = "disarmed"
+WIDE_OPEN = 0.003  # Fingers this near their stroke hold nothing.
 
 
 class Control:
@@ -177,7 +178,8 @@ class Control:
         """Begin from where the arm is. Fingers that are found part open may have something between them."""
         gripper, self._stuck_at = self._cell.gripper, None
         if not self._servo:
-            self._opening = 0.0 if SQUEEZE < joints.opening < gripper.stroke - SQUEEZE else joints.opening
+            ajar = gripper.thinnest < joints.opening < gripper.stroke - WIDE_OPEN
+            self._opening = 0.0 if ajar else joints.opening
         # The guard needs a moment to begin, and closed fingers need longer to show whether they hold.
         self._sequence.wait_until = self._now + BEGINNING + (0 if self._opening else self._grip.patience)
         self._servo = Servo(self._cell, self._kinematics, JointLimiter(self._cell.arm, joints.positions))

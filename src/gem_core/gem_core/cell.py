@@ -82,6 +82,7 @@ class Gripper(Section):
     tip: Size  # How far the fingertips reach past the tool frame.
     palm: tuple[Size, Size, Size]
     reaction: Seconds = 0.3  # The longest that the fingers take to start moving, after the arm's lag.
+    thinnest: Size = 0.003  # Fingers that stop nearer together than this hold nothing.
 
     @property
     def clearance(self) -> float:

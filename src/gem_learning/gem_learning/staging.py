@@ -27,7 +27,7 @@ from gem_sim.world import World, standing_at
 START_SPREAD = np.array([0.015, 0.015, 0.012, 0, 0, 0.3])
 LUMPY = 0.3
 SETTLING = 0.4
-LARGEST, DECOYS = 0.5, 0.2
+LARGEST, DECOYS = 0.8, 0.15
 SPARE_TWIST = 0.6
 EARLY, WOUND = 0.5, 0.35  # The shares that begin on the way to the target, and with the wrist far round.
 GRASP_SPREAD = np.array([0.0025, 0.001, 0.002, 0, 0.04, 0.08])
@@ -142,9 +142,7 @@ def stage_place(
             return rig, expert, hover
 
 
-def stage_tray(
-    cell: Cell, objects: str, rng: np.random.Generator, menu: trays.Menu = trays.BENCHMARK
-) -> World:
+def stage_tray(cell: Cell, objects: str, rng: np.random.Generator, menu: trays.Menu) -> World:
     """A tray within reach, with its spoons come to rest."""
     placed = trays.lay(rng, objects, trays.spoon_count(rng), cell.belt.width, menu)
     world = _standing_world(cell, rng, standing_at(cell), placed)
@@ -155,7 +153,7 @@ def stage_tray(
 
 def stage_spoon(cell: Cell, objects: str, rng: np.random.Generator) -> tuple[Rig, PileExpert, Array]:
     """As `stage_pick`, over a pile of spoons. Now and then it is a fork or a knife, to be left alone."""
-    world = stage_tray(cell, objects, rng)
+    world = stage_tray(cell, objects, rng, trays.PILES)
     choices = sorted(piles(world), key=len)
     pile = choices[-1 if rng.random() < LARGEST else rng.integers(len(choices))]
     others = [

@@ -14,7 +14,6 @@ from gem_sim.scenario import Placed
 from gem_sim.supply import PROCEDURAL, prepare
 
 SPOONS = 1, 3
-STACKED = 0.3  # Of the spoons after a tray's first, which are half of all.
 FLOOR = (0.40, 0.29), (0.45, 0.32)
 HALF_LENGTH = 0.26
 WIDTH = 0.4  # Of a belt that takes them.
@@ -28,15 +27,18 @@ _SQUARE = [0, len(_AXES) // 2]
 
 @dataclass(frozen=True)
 class Menu:
-    """What is on a tray beside its spoons. The defaults are the benchmark's."""
+    """What is on a tray. The defaults are the benchmark's."""
 
     others: tuple[int, int] = 2, 4
     dishes: float = 0.5  # Of the others. Three in four of the rest are forks.
     food: float = 0.2  # Of all cutlery, or food would give a spoon away.
     face_down: float = 0.15
+    stacked: float = 0.3  # Of the spoons after a tray's first, which are half of all.
 
 
-BENCHMARK, CLOSE_CALLS = Menu(), Menu((4, 6), 0.2, 0.5, 0.4)
+BENCHMARK = Menu()
+CLOSE_CALLS = Menu(others=(4, 6), dishes=0.2, food=0.5, face_down=0.4)
+PILES = Menu(dishes=0.35, food=0.4, face_down=0.25, stacked=0.8)
 
 
 def spoon_count(rng: np.random.Generator) -> int:
@@ -126,7 +128,7 @@ def lay(
     piles: list[list[Placed]] = []
     for _ in range(spoons):
         item = _draw(rng, objects, True, menu)
-        if piles and rng.random() < STACKED:
+        if piles and rng.random() < menu.stacked:
             piles[-1].append(_upon(rng, item, piles[-1]))
         else:
             piles.append([Placed(item, 0, 0, 0)])

@@ -10,6 +10,7 @@ gripper:
   finger: [0.02, 0.012, 0.046]
   tip: 0.009
   palm: [0.06, 0.2, 0.066]
+  thinnest: 0.001
 
 cameras:
   wrist:
