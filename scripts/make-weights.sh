@@ -12,7 +12,7 @@ gem train runs/expert --steps 6500 --batch $((64 * scale)) --learning-rate 2e-3 
 gem generate runs/more "${skills[@]}" --episodes $((3600 * scale)) --seed 1000000
 gem generate runs/relabelled "${skills[@]}" --episodes $((1300 * scale)) --seed 2000000 --student runs/first.safetensors
 data=(runs/expert runs/more runs/relabelled)
-gem train "${data[@]}" --steps 10500 --batch $((64 * scale)) --no-anneal --start-from runs/first.safetensors \
+gem train "${data[@]}" --steps 10500 --batch $((64 * scale)) --noise none --start-from runs/first.safetensors \
     --output runs/second.safetensors "$@"
 
 # Each further round learns from the mistakes of the one before.

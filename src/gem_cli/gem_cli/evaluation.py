@@ -8,6 +8,7 @@ from gem_cli.job import Job
 from gem_cli.journal import Journal
 from gem_cli.progress import bar
 from gem_core.errors import GemError
+from gem_learning import plugins
 from gem_learning.evaluate import Trial, evaluate
 from gem_sim import report
 from gem_sim.judge import Verdict
@@ -17,6 +18,7 @@ def run(
     job: Job,
     seeds: range,
     tracking: bool,
+    plugin: str | None,
     ros: bool,
     workers: int | None,
     json: Path | None,
@@ -25,13 +27,16 @@ def run(
     """Evaluate, print the failures and the rate, and write the JSON file and the report if they are named."""
     for place in filter(None, (json and json.parent, folder)):
         place.mkdir(parents=True, exist_ok=True)  # Fails before the work, not after it.
-    trial = Trial(job.skill, job.cell, job.scenario, job.checkpoint, tracking)
+    trial = Trial(job.skill, job.cell, job.scenario, job.checkpoint, tracking, plugin)
+    if plugin:
+        plugins.load(plugin, job.cell)
     settings: dict[str, object] = {
         "skill": job.skill,
         "cell": Path(job.cell_name).name,
         "checkpoint_sha256": job.checkpoint and hashlib.sha256(job.checkpoint.read_bytes()).hexdigest(),
         "tracking_action": tracking,
         "ros": ros,
+        **({"policy": plugin} if plugin else {}),
         **job.scenario.model_dump(exclude={"spacing"}),
         "objects": Path(job.scenario.objects).name,
         "containers": job.scenario.containers and Path(job.scenario.containers).name,

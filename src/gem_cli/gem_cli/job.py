@@ -10,6 +10,7 @@ from gem_cli import up
 from gem_core.cell import Cell, load_cell
 from gem_core.graph import sim_graph
 from gem_core.values import check_skill
+from gem_learning import models
 from gem_policy import checkpoint as checkpoints
 from gem_sim.canteen import draw_tray
 from gem_sim.scenario import Scenario, draw_episode, load_scenario
@@ -40,7 +41,7 @@ class Job:
         weights = None if expert else checkpoint or checkpoints.shipped(skill)
         job = cls(skill, cell, load_cell(cell), load_scenario(scenario, **changes), weights)
         if weights:
-            checkpoints.load(weights).config.skill_index(skill)
+            models.load(weights).config.skill_index(skill)
         # This reads any meshes, and finds what does not go together.
         if skill == "canteen":
             draw_tray(0, job.scenario, job.cell.belt.width)

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import torch
 
-from gem_cli.progress import bar
+from gem_cli.progress import bar, fill
 from gem_core.cell import load_cell
 from gem_core.errors import UnknownChoiceError
 from gem_learning import generate as generation
 from gem_learning import surveys
-from gem_learning.train import Recipe, Trainer
+from gem_learning.recipes import Recipe
+from gem_learning.train import Trainer
 from gem_learning.train_sorter import SorterTrainer
 from gem_learning.training_state import state_path
 from gem_policy import checkpoint
@@ -28,17 +29,19 @@ def generate(
     objects: str,
     student: Path | None,
     workers: int | None,
+    images: bool = False,
 ) -> None:
     """Fill a folder with demonstrations."""
-    made = generation.generate(folder, load_cell(cell), skills, seeds, student, workers, objects)
-    with bar("generate", len(seeds), next(made)) as advance:
-        for count in made:
-            advance(count, "")
+    fill(
+        "generate",
+        len(seeds),
+        generation.generate(folder, load_cell(cell), skills, seeds, student, workers, objects, images),
+    )
     print(f"{len(seeds)} demonstrations in {folder}")
 
 
 def train(
-    recipe: Recipe, output: Path, device: str | None, threads: int | None, bfloat16: bool, graph: bool
+    recipe: Recipe, output: Path, device: str | None, threads: int | None, bfloat16: bool | None, graph: bool
 ) -> None:
     """Train to the end of the recipe."""
     devices = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
@@ -46,7 +49,8 @@ def train(
         raise UnknownChoiceError("device on this machine", device, devices)
     if threads:
         torch.set_num_threads(threads)
-    trainer = Trainer(recipe, output, device or devices[-1], bfloat16, graph)
+    device = device or devices[-1]
+    trainer = Trainer(recipe, output, device, device == "cuda" if bfloat16 is None else bfloat16, graph)
     if trainer.team.rank:  # The first process reports for all.
         deque(trainer.run(), 0)
         return
@@ -59,10 +63,7 @@ def sorter(
     """Survey trays, and train a sorter on them."""
     network, folder = checkpoint.load(start), output.with_suffix(".surveys")
     state_path(output)
-    made = surveys.generate(folder, load_cell(cell), trays, workers)
-    with bar("survey", trays, next(made)) as advance:
-        for count in made:
-            advance(count, "")
+    fill("survey", trays, surveys.generate(folder, load_cell(cell), trays, workers))
     torch.set_num_threads(workers or len(os.sched_getaffinity(0)))
     _follow(SorterTrainer(surveys.read(folder), network, steps, output, bfloat16), steps, output)
 

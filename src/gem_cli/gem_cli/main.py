@@ -17,6 +17,7 @@ from gem_cli.options import (
     Containers,
     Json,
     Objects,
+    Ray,
     Ros,
     ScenarioFile,
     Seed,
@@ -86,8 +87,12 @@ def evaluate(
     scenario: ScenarioFile = None,
     expert: Annotated[bool, Option("--expert", help="Score the expert, which reads the true state.")] = False,
     tracking: Annotated[bool, Option(help="Add the tracking action to the interaction actions.")] = True,
+    policy: Annotated[
+        str | None, Option(help="Your own policy, as module:class. The mask stays GEM's.")
+    ] = None,
     ros: Ros = False,
     workers: Workers = None,
+    ray: Ray = None,
     json: Json = None,
     report: Annotated[
         Path | None,
@@ -98,8 +103,10 @@ def evaluate(
     from gem_cli import evaluation
     from gem_cli.job import Job
 
-    if ros and (expert or report or not tracking):
-        raise GemError("--expert, --report and --no-tracking work in one process only; leave out --ros")
+    if ros and (expert or policy or report or not tracking):
+        raise GemError("--expert, --policy, --report and --no-tracking do not go with --ros")
+    if expert and policy:
+        raise GemError("give --expert or --policy, not both")
     if report and skill == "canteen":
         raise GemError("--report films single episodes; film the canteen with `gem demo --skill canteen`")
     job = Job.checked(
@@ -117,7 +124,7 @@ def evaluate(
         ideal=ideal or None,
         depth_lumps=depth_lumps,
     )
-    evaluation.run(job, range(seed, seed + episodes), tracking, ros, workers, json, report)
+    evaluation.run(job, range(seed, seed + episodes), tracking, policy, ros, workers, json, report)
 
 
 @app.command()
@@ -129,13 +136,24 @@ def generate(
     cell: CellName = "panda",
     objects: Objects = None,
     student: Annotated[Path | None, Option(help="A checkpoint that drives while the expert labels.")] = None,
+    images: Annotated[
+        bool, Option("--images", help="Also keep small images, for networks that see those.")
+    ] = False,
     workers: Workers = None,
+    ray: Ray = None,
 ) -> None:
     """Record the expert's demonstrations on a standing belt. Run it again to go on after a stop."""
     from gem_cli import learning
 
     learning.generate(
-        folder, skill or ["pick"], range(seed, seed + episodes), cell, objects or "seen", student, workers
+        folder,
+        skill or ["pick"],
+        range(seed, seed + episodes),
+        cell,
+        objects or "seen",
+        student,
+        workers,
+        images,
     )
 
 
@@ -145,31 +163,43 @@ def train(
     output: Annotated[Path, Option(dir_okay=False, help="The checkpoint to write.")] = Path(
         "runs/gem.safetensors"
     ),
-    steps: int = 16000,
-    batch: int = 64,
-    learning_rate: float = 1.5e-3,
+    preset: Annotated[
+        str, Option(help="small, paper, images, or a baseline: dp3, dp, act or convmlp.")
+    ] = "small",
+    switch: Annotated[
+        list[str] | None, Option("--set", help="KEY=VALUE in the network, such as head=flow.")
+    ] = None,
+    steps: Annotated[int | None, Option(help="Default: 16000, and 10000 for paper.")] = None,
+    batch: Annotated[int | None, Option(help="Default: the preset's.")] = None,
+    optimiser: Annotated[str | None, Option(help="muon or adamw. Default: the preset's.")] = None,
+    learning_rate: Annotated[float | None, Option(help="Default: the preset's.")] = None,
     seed: Seed = 0,
     start_from: Annotated[Path | None, Option(help="A checkpoint to take the first weights from.")] = None,
-    anneal: Annotated[bool, Option(help="Begin with noise for colours, and fade it out.")] = True,
+    pretrained: Annotated[
+        str | None, Option(help="For paper: facebook/sonata (non-commercial), or a file.")
+    ] = None,
+    noise: Annotated[str, Option(help="In the points' colours: annealed, none or constant.")] = "annealed",
     device: Annotated[str | None, Option(help="cpu or cuda. Default: cuda where there is one.")] = None,
     threads: Annotated[int | None, Option(min=1, help="CPU threads. Default: one a core.")] = None,
-    bfloat16: Bfloat16 = False,
+    bfloat16: Annotated[bool | None, Option(help="Mixed precision. Default: on CUDA only.")] = None,
     cuda_graph: Annotated[bool, Option("--cuda-graph", help="Replay each step as one CUDA graph.")] = False,
 ) -> None:
     """Train the network. Run it again to go on after a stop."""
     from gem_cli import learning
-    from gem_core.config_file import build
-    from gem_learning.train import Recipe
+    from gem_learning.recipes import make_recipe
 
-    recipe = build(
-        Recipe,
+    recipe = make_recipe(
+        preset,
+        switch or (),
         data=data,
         steps=steps,
         batch=batch,
+        optimiser=optimiser,
         learning_rate=learning_rate,
         seed=seed,
         start_from=start_from,
-        anneal=anneal,
+        pretrained=pretrained,
+        noise=noise,
     )
     learning.train(recipe, output, device, threads, bfloat16, cuda_graph)
 
@@ -212,7 +242,7 @@ def up(
 def bench(
     checkpoint: Checkpoint = None, repeats: Annotated[int, Option(min=1)] = 200, json: Json = None
 ) -> None:
-    """Time each stage, and fusion beside Open3D."""
+    """Time each stage, with fusion beside Open3D and the policy beside Simple DP3."""
     from gem_cli import bench
 
     bench.run(checkpoint, repeats, json)

@@ -19,3 +19,13 @@ Angle = Annotated[float | None, Option(help="For Rotate: degrees to turn by. Def
 Ros = Annotated[bool, Option("--ros", help="Run the ROS 2 node graph, instead of one process.")]
 Json = Annotated[Path | None, Option("--json", dir_okay=False, help="Write the results to this file.")]
 Namespace = Annotated[str, Option(help="The namespace of the cell's topics.")]
+
+
+def _join(address: str | None) -> None:
+    if address:
+        from gem_learning.parallel import join_ray
+
+        join_ray(address)
+
+
+Ray = Annotated[str | None, Option(callback=_join, help="Work on a Ray cluster: its address, auto or local.")]

@@ -33,3 +33,10 @@ def bar(title: str, total: int, done: int = 0) -> Iterator[Callable[[int, str], 
                 console.out(f"{title} {shown.tasks[0].completed:.0f}/{total} {note}", highlight=False)
 
         yield advance
+
+
+def fill(title: str, total: int, counts: Iterator[int]) -> None:
+    """Follow work that yields how much was done before, and then how much more."""
+    with bar(title, total, next(counts)) as advance:
+        for count in counts:
+            advance(count, "")

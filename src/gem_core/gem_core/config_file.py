@@ -56,7 +56,8 @@ def build(model: type[S], **values: object) -> S:
         return model(**values)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise ConfigError(f"{problem['loc'][0]} {problem['input']!r}: {problem['msg']}") from error
+        where = f"{problem['loc'][0]} {problem['input']!r}: " if problem["loc"] else ""
+        raise ConfigError(where + problem["msg"].removeprefix("Value error, ")) from error
 
 
 def load(model: type[S], path: Path, kind: str) -> S:

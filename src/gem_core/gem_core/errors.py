@@ -1,6 +1,7 @@
 """Errors that are the user's to fix. The command line prints them as one line."""
 
 from collections.abc import Iterable
+from importlib.util import find_spec
 
 
 class GemError(Exception):
@@ -24,3 +25,9 @@ class UnknownChoiceError(GemError, ValueError):
 
     def __init__(self, kind: str, given: str, choices: Iterable[str]) -> None:
         super().__init__(f"unknown {kind} {given!r}; choose from: {', '.join(choices)}")
+
+
+def need(module: str, extra: str) -> None:
+    """Refuse to go on without an optional library."""
+    if not find_spec(module):
+        raise GemError(f"this needs {module}; install it with: pip install 'gem-conveyor[{extra}]'")

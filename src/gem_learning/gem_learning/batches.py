@@ -15,7 +15,7 @@ from gem_core.values import SKILLS
 from gem_learning.annealing import perturb
 from gem_learning.dataset import MAX_POINTS, POINT_UNIT, Dataset
 from gem_policy import views
-from gem_policy.config import NetworkConfig, Preprocessing
+from gem_policy.config import ModelConfig, Preprocessing
 from gem_policy.state import ANCHOR, Moments
 
 RUN = 2
@@ -29,11 +29,14 @@ Rows = dict[str, Tensor]
 
 @dataclass(frozen=True)
 class Batch:
-    """B = lanes x RUN samples, lane by lane. `views` and `masks` hold their crops, and then some scenes."""
+    """B = lanes x RUN samples, lane by lane. `views` and `masks` hold their crops, and then some scenes.
+
+    For a network that sees bare positions or images, `views` are those, and there are no masks.
+    """
 
     first: Tensor
     views: Tensor
-    masks: Tensor
+    masks: Tensor | None
     states: Tensor
     skills: Tensor
     actions: Tensor
@@ -43,8 +46,8 @@ class Batch:
 class Lanes:
     """Says which samples each step trains on."""
 
-    def __init__(self, dataset: Dataset, config: NetworkConfig, size: int, seed: int) -> None:
-        self._dataset, self._seed = dataset, seed
+    def __init__(self, dataset: Dataset, config: ModelConfig, size: int, seed: int) -> None:
+        self._dataset, self._seed, self._images = dataset, seed, config.sight == "images"
         self.count = size // RUN * TURNS
         self._skills = np.array([config.skill_index(s) if s in dataset.skills else 0 for s in SKILLS])
 
@@ -55,38 +58,49 @@ class Lanes:
             share::shares
         ]
         starts = lanes * len(self._dataset) // self.count + passed * RUN
-        columns = self._dataset.take((starts[:, None] + np.arange(RUN)).ravel() % len(self._dataset))
+        columns = self._dataset.take(
+            (starts[:, None] + np.arange(RUN)).ravel() % len(self._dataset), self._images
+        )
         columns |= {"lanes": lanes, "skills": self._skills[columns["skills"]]}
         return {name: torch.from_numpy(np.ascontiguousarray(column)) for name, column in columns.items()}
 
 
-def make_batch(rows: Rows, settings: Preprocessing, noise_ratio: Tensor) -> Batch:
-    """Augmented network inputs, with this share of colour noise."""
-    device, size = rows["facts"].device, len(rows["facts"])
+def make_batch(rows: Rows, config: ModelConfig, noise_ratio: Tensor) -> Batch:
+    """Augmented network inputs, with this share of noise in the points' colours."""
     lanes = rows["lanes"][:, None].expand(-1, RUN).flatten()
-    # A lane keeps its mirroring, so that an episode is not flipped half way.
-    mirror = 1.0 - 2 * torch.stack([lanes % 2, lanes // 2 % 2], 1)
+    # A lane keeps its mirroring, so that an episode is not flipped half way. Images cannot be mirrored.
+    mirror = 1.0 - 2 * torch.stack([lanes % 2, lanes // 2 % 2], 1) * (config.sight != "images")
     facts = rows["facts"].clone()
     facts[:, ANCHOR] += ANCHOR_JITTER * torch.randn_like(facts[:, ANCHOR])
-    moments = Moments(facts, mirror)
+    moments, masks = Moments(facts, mirror), None
+    if config.sight == "images":
+        seen = rows["images"][..., torch.randperm(3, device=facts.device)]
+    elif config.sight == "positions":
+        clouds = _clouds(rows, torch.arange(len(facts), device=facts.device))
+        seen = views.bare_views(*clouds, moments, config.preprocessing)
+    else:
+        seen, masks = _views(rows, moments, config.preprocessing, noise_ratio)
+    actions = moments.encode(rows["actions"][:, : config.chunk])
+    return Batch(rows["first"], seen, masks, moments.state(), rows["skills"], actions, rows["statuses"])
 
-    source = torch.cat([torch.arange(0, size, every, device=device) for every in (1, SCENE_EVERY)])
-    whole = torch.arange(len(source), device=device) >= size
+
+def _clouds(rows: Rows, source: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The points, colours and luck of these samples."""
+    device = source.device
     points = rows["points"][source] * POINT_UNIT + NUDGE * torch.randn(len(source), 1, 3, device=device)
     present = torch.arange(MAX_POINTS, device=device) < rows["sizes"][source, None]
-    luck = torch.rand(present.shape, device=device).clamp(min=1e-6) * present
-    chosen, features = views.make_views(
-        points, rows["colors"][source], luck, Moments(facts[source], mirror[source]), whole, settings
-    )
+    return points, rows["colors"][source], torch.rand(present.shape, device=device).clamp(min=1e-6) * present
+
+
+def _views(
+    rows: Rows, moments: Moments, settings: Preprocessing, noise_ratio: Tensor
+) -> tuple[Tensor, Tensor]:
+    device, size = moments.facts.device, len(moments.facts)
+    source = torch.cat([torch.arange(0, size, every, device=device) for every in (1, SCENE_EVERY)])
+    whole = torch.arange(len(source), device=device) >= size
+    repeated = Moments(moments.facts[source], moments.mirror[source])
+    chosen, features = views.make_views(*_clouds(rows, source), repeated, whole, settings)
     colors = features[..., views.COLOR]
     channels = torch.rand_like(colors[:, :1]).argsort(2).expand_as(colors)
     features[..., views.COLOR] = perturb(colors.gather(2, channels), noise_ratio)
-    return Batch(
-        rows["first"],
-        features,
-        rows["is_object"][source].gather(1, chosen),
-        moments.state(),
-        rows["skills"],
-        moments.encode(rows["actions"]),
-        rows["statuses"],
-    )
+    return features, rows["is_object"][source].gather(1, chosen)

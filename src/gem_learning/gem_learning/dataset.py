@@ -31,6 +31,7 @@ class Sample:
     facts: Array  # From `gem_policy.state.describe`.
     actions: Array  # (steps, 7): tool poses in the belt frame, and openings.
     status: Status
+    images: Array | None = None  # From `gem_policy.pictures.shrink`.
 
 
 def write_shard(path: Path, samples: Sequence[Sample], recipe: str) -> None:
@@ -51,6 +52,8 @@ def write_shard(path: Path, samples: Sequence[Sample], recipe: str) -> None:
         "actions": np.array([s.actions for s in samples], np.float32),
         "statuses": np.array([s.status for s in samples]),
     }
+    if samples[0].images is not None:
+        columns["images"] = np.array([s.images for s in samples])
     metadata = {"format": FORMAT, "version": str(VERSION), "recipe": recipe}
     write_atomically(path, safetensors.numpy.save(columns, metadata))
 
@@ -61,40 +64,46 @@ def read_recipe(path: Path) -> str:
 
 
 class Dataset:
-    """The samples of one or more folders, in order. Clouds are mapped, not read into memory."""
+    """The samples of one or more folders, in order. Shards are mapped, and read only as samples are taken."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
-        shards: list[dict[str, Array]] = []
+        self._paths: list[Path] = []
         for folder in folders:
-            paths = sorted(folder.glob("*.safetensors"))
-            if not paths:
+            if not (paths := sorted(folder.glob("*.safetensors"))):
                 raise DatasetError(f"dataset {folder}: no shards here; make some with `gem generate`")
-            for path in paths:
-                read_recipe(path)
-                shards.append({key: t.numpy() for key, t in safetensors.torch.load_file(path).items()})
-        self._columns = {name: np.concatenate([shard[name] for shard in shards]) for name in SAMPLE_COLUMNS}
-        self._clouds = [[shard[name] for name in CLOUD_COLUMNS] for shard in shards]
-        self._spans = np.concatenate(
-            [
-                np.column_stack(np.broadcast_arrays(number, shard["bounds"][:-1], shard["bounds"][1:]))
-                for number, shard in enumerate(shards)
-            ]
-        )
-
-    @property
-    def skills(self) -> tuple[str, ...]:
-        """The skills that are demonstrated."""
-        return tuple(SKILLS[index] for index in np.unique(self._columns["skills"]))
+            self._paths += paths
+        self._shards: list[dict[str, Array]] = []
+        for path in self._paths:
+            read_recipe(path)
+            self._shards.append({key: t.numpy() for key, t in safetensors.torch.load_file(path).items()})
+        self._starts = np.cumsum([0, *(len(shard["first"]) for shard in self._shards)])
+        indices = {index for shard in self._shards for index in np.unique(shard["skills"])}
+        self.skills = tuple(SKILLS[index] for index in sorted(indices))
 
     def __len__(self) -> int:
-        return len(self._spans)
+        return int(self._starts[-1])
 
-    def take(self, indices: Array) -> dict[str, Array]:
-        """These samples' columns, as stored. Each cloud has `sizes` points, and is padded to MAX_POINTS."""
-        spans = self._spans[indices]
-        padded = [np.empty((len(spans), MAX_POINTS, *part.shape[1:]), part.dtype) for part in self._clouds[0]]
-        for row, (shard, start, end) in enumerate(spans.tolist()):
-            for into, part in zip(padded, self._clouds[shard], strict=True):
-                into[row, : end - start] = part[start:end]
-        columns = {name: column[indices] for name, column in self._columns.items()}
-        return columns | dict(zip(CLOUD_COLUMNS, padded, strict=True)) | {"sizes": spans[:, 2] - spans[:, 1]}
+    def take(self, indices: Array, images: bool = False) -> dict[str, Array]:
+        """These samples' columns, as stored, with their clouds or else their `images`.
+
+        Each cloud has `sizes` points, and is padded to MAX_POINTS.
+        """
+        numbers = np.searchsorted(self._starts, indices, "right") - 1
+        if images and (bare := [self._paths[at] for at in numbers if "images" not in self._shards[at]]):
+            raise DatasetError(
+                f"dataset {bare[0].parent} has no images; make one with `gem generate --images`"
+            )
+        places = [
+            (self._shards[at], row) for at, row in zip(numbers, indices - self._starts[numbers], strict=True)
+        ]
+        names = SAMPLE_COLUMNS + ("images",) * images
+        columns = {name: np.array([shard[name][row] for shard, row in places]) for name in names}
+        if images:
+            return columns
+        spans = np.array([shard["bounds"][row : row + 2] for shard, row in places])
+        for name in CLOUD_COLUMNS:
+            kind = self._shards[0][name]
+            padded = columns[name] = np.zeros((len(places), MAX_POINTS, *kind.shape[1:]), kind.dtype)
+            for into, (shard, _), (start, end) in zip(padded, places, spans.tolist(), strict=True):
+                into[: end - start] = shard[name][start:end]
+        return columns | {"sizes": spans[:, 1] - spans[:, 0]}

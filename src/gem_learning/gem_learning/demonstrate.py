@@ -8,20 +8,21 @@ import numpy as np
 
 from gem_control.composition import combined_goal
 from gem_control.goal import Goal
+from gem_core.advice import Advice, Observation
 from gem_core.cell import Cell
 from gem_core.geometry import least_turn, wrap
-from gem_core.values import ACTION_PERIOD, PAIRED, ActionChunk, Array, Cloud, Phase, Status, Task
+from gem_core.values import ACTION_PERIOD, PAIRED, ActionChunk, Array, Cloud, Frame, Phase, Status, Task
 from gem_learning.dataset import Sample
 from gem_learning.disturbance import Disturbance
-from gem_learning.staging import stage_pick, stage_place, stage_spoon
+from gem_learning.staging import Rig, stage_pick, stage_place, stage_spoon
 from gem_learning.variation import vary_cell
 from gem_perception.stage import Perception
-from gem_policy import state, views
+from gem_policy import pictures, state, views
 from gem_policy.actor import Actor
 from gem_policy.config import Preprocessing
 from gem_policy.network import Network
 from gem_sim.cameras import Cameras
-from gem_sim.expert import Advice, Expert
+from gem_sim.expert import Expert
 from gem_sim.scenario import Split
 from gem_sim.turn_expert import TurnExpert
 from gem_sim.world import FRAME_TICKS
@@ -38,26 +39,38 @@ HANG_NOISE = 0.001
 class Demonstration:
     """The expert drives, or with a `student` that network does and the expert only labels (DAgger).
 
-    Put and Insert begin with a pick, so theirs show only the second half.
+    Put and Insert begin with a pick, so theirs show only the second half. `images` are kept with the clouds.
     """
 
+    calm = False  # Whether the tool goes undisturbed, and the target is never taken away.
+
     def __init__(
-        self, cell: Cell, skill: str, seed: int, student: Network | None = None, objects: str = "seen"
+        self,
+        cell: Cell,
+        skill: str,
+        seed: int,
+        student: Network | None = None,
+        objects: str = "seen",
+        images: bool = False,
     ) -> None:
-        self._skill = skill
+        self._skill, self._images = skill, images
+        self._frames: list[Frame] = []
         self._expert: Expert
         self._rng = rng = np.random.default_rng([Split.TRAIN, seed])
-        cell = vary_cell(cell, rng) if rng.random() < 0.5 else cell
-        stage_first = stage_spoon if skill == "canteen" else stage_pick
-        self._rig, self._expert, self._hover = (
-            stage_place(cell, skill, objects, rng) if skill in PAIRED else stage_first(cell, objects, rng)
-        )
+        self._rig, self._expert, self._hover = self._stage(cell, objects, rng)
+        cell = self._rig.world.cell
         self._cameras, self._perception = Cameras(self._rig.world), Perception(cell)
         self._student = Actor(cell, student) if student else None
         self._settings = student.config.preprocessing if student else Preprocessing()
         # Small turns are what a second try sees, and none at all is an item that lies as it should.
         self._goal = self._heading() + rng.uniform(-1, 1) * rng.choice([np.pi, 0.2], p=[0.8, 0.2])
         self._period = 2 * np.pi / rng.choice([1, 2, 4], p=[0.6, 0.3, 0.1])
+
+    def _stage(self, cell: Cell, objects: str, rng: np.random.Generator) -> tuple[Rig, Expert, Array]:
+        cell = vary_cell(cell, rng) if rng.random() < 0.5 else cell
+        if self._skill in PAIRED:
+            return stage_place(cell, self._skill, objects, rng)
+        return (stage_spoon if self._skill == "canteen" else stage_pick)(cell, objects, rng)
 
     def run(self) -> list[Sample]:
         """Samples at the memory's cadence."""
@@ -89,7 +102,7 @@ class Demonstration:
         roam = not self._student and rng.random() < ROAMING
         disturbance = Disturbance(rng, "pick" if picking else self._skill, roam)
         delay, anchor_error = rng.uniform(0.045, 0.1), rng.normal(0, (0.008, 0.008, 0.002))
-        vanish_at = rng.uniform(0, 1) if picking and rng.random() < VANISHING else np.inf
+        vanish_at = rng.uniform(0, 1) if picking and rng.random() < VANISHING and not self.calm else np.inf
         anchor, goal = self._expert.anchor(), Goal(self._hover, rig.commanded)
         began, first_tick, arrived = world.time, world.ticks, np.inf
         hang = rig.hang and rig.hang + rng.normal(0, HANG_NOISE)
@@ -112,35 +125,35 @@ class Demonstration:
                 to_turn = self._to_turn()
                 advice = self._expert.advise(rig.tool, rig.joints.opening, task, to_turn)
                 recording = (world.ticks - first_tick) % stride == 0
-                chunk = advice.chunk(world.time, task, anchor, rig.kinematics)
+                followed: Advice | None = advice
                 # The student thinks on every other frame, which halves the cost of its demonstrations.
                 thinking = self._student and (world.ticks - first_tick) % (2 * FRAME_TICKS) == 0
                 if recording or thinking:
                     cloud, kept = self._look(anchor)
                     if self._student:
-                        chunk = self._student.act(cloud, anchor, task, to_turn)
+                        followed = self._student.act(Observation(cloud, anchor, task, to_turn, self._frames))
                     if recording:
                         facts = state.describe(cloud, anchor, task, to_turn, rig.kinematics)
                         samples.append(self._sample(blank, cloud, kept, task, facts, advice))
                         blank = phase == Phase.APPROACH  # The memory is kept only in an interaction.
                         if advice.status != Status.RUNNING:
                             break
-                if thinking or not self._student:
-                    chunks.append(chunk)
+                if followed and (thinking or not self._student):
+                    chunks.append(followed.chunk(world.time, task, anchor, rig.kinematics))
 
             while len(chunks) > 1 and world.time - chunks[1].stamp >= delay:
                 chunks.popleft()
             if world.time - chunks[0].stamp >= delay:
                 goal = combined_goal(rig.kinematics, None, chunks[0], world.time, world.time) or goal
             if arrived <= world.time:
-                rig.step(disturbance.apply(goal, world.time - arrived, self._hover))
+                rig.step(goal if self.calm else disturbance.apply(goal, world.time - arrived, self._hover))
             else:  # As in the controller's approach.
                 rig.step(replace(goal, pose=np.append(self._hover[:5], goal.pose[5])))
         return samples
 
     def _look(self, anchor: Array) -> tuple[Cloud, Array]:
         """The thinned cloud, and which of the fused points it kept."""
-        frames = self._cameras.capture()
+        frames = self._frames = self._cameras.capture()
         cloud = self._perception.fuse(frames, [self._rig.joints] * len(frames))
         kept = views.thin(cloud.points, self._settings)
         if self._skill == "canteen":  # A whole tray has more points than a sample holds, and a sorter's mask.
@@ -156,5 +169,7 @@ class Demonstration:
         labels = self._cameras.labels()
         painted = self._perception.fuse(labels, [self._rig.joints] * len(labels))
         is_object, actions = painted.colors[kept, 0] > 127, np.column_stack([advice.poses, advice.openings])
-        skill = state.skill_of(task)
-        return Sample(first, cloud.points, cloud.colors, is_object, skill, facts, actions, advice.status)
+        skill, images = state.skill_of(task), pictures.shrink(self._frames) if self._images else None
+        return Sample(
+            first, cloud.points, cloud.colors, is_object, skill, facts, actions, advice.status, images
+        )

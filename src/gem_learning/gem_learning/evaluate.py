@@ -8,30 +8,44 @@ from itertools import chain
 from pathlib import Path
 
 from gem_core.cell import Cell
+from gem_learning import models, plugins
 from gem_learning.diagnosis import Diagnosis
 from gem_learning.parallel import run_all
 from gem_learning.pilots import CanteenPilot, ExpertPilot, NetworkPilot, Pilot
 from gem_policy import checkpoint
+from gem_policy.actor import Actor
+from gem_policy.network import Network
 from gem_sim.canteen import Canteen, spoons_on
 from gem_sim.feed import begin_episode
 from gem_sim.goals import goal_for
 from gem_sim.judge import Verdict
 from gem_sim.scenario import Scenario
-from gem_sim.world import standing_at
+from gem_sim.world import World, standing_at
 
 SHIFT = 10  # Trays that share a world, with its calibration error, friction and light.
-_load = cache(checkpoint.load)
+_load = cache(models.load)
 
 
 @dataclass(frozen=True)
 class Trial:
-    """What is evaluated. With no checkpoint, the expert drives."""
+    """What is evaluated. With no checkpoint, the expert drives. `plugin` names a user's policy."""
 
     skill: str
     cell: Cell
     scenario: Scenario
     checkpoint: Path | None
     tracking_action: bool = True
+    plugin: str | None = None
+
+    def pilot(self, world: World) -> NetworkPilot:
+        """A network that makes no mask has the shipped one's, which is the paper's hybrid mode."""
+        assert self.checkpoint
+        network = masking = _load(self.checkpoint)
+        guest = plugins.load(self.plugin, world.cell) if self.plugin else None
+        if network.config.sight != "points":
+            masking, guest = _load(checkpoint.shipped(self.skill)), guest or Actor(world.cell, network).act
+        assert isinstance(masking, Network)
+        return NetworkPilot(world, masking, self.tracking_action, guest)
 
 
 class Episode:
@@ -43,7 +57,7 @@ class Episode:
         )
         self.pilot: Pilot
         if trial.checkpoint:
-            self.pilot = NetworkPilot(self.world, _load(trial.checkpoint), trial.tracking_action)
+            self.pilot = trial.pilot(self.world)
             self.pilot.aim(goal_for(self.world, self.judge.body))
         else:
             self.pilot = ExpertPilot(self.world, self.judge.bodies, trial.tracking_action)
@@ -75,7 +89,7 @@ class Shift:
     def __init__(self, trial: Trial, seed: int, spoons: int) -> None:
         self.feed = Canteen(trial.cell, trial.scenario, trial.skill, seed, spoons)
         self.pilot = (
-            NetworkPilot(self.feed.world, _load(trial.checkpoint), trial.tracking_action)
+            trial.pilot(self.feed.world)
             if trial.checkpoint
             else CanteenPilot(self.feed.world, trial.tracking_action)
         )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gem_core.config_file import build
 from gem_learning.dataset import Dataset
-from gem_learning.train import Recipe
+from gem_learning.recipes import Recipe
 
 # Pick comes twice, since it is the first half of Put and Insert.
 REHEARSED = ("pick", "insert", "rotate", "put", "insert", "rotate", "pick")
@@ -21,4 +21,4 @@ def mixed(taught: Sequence[Path], rehearsal: Path, start: Path, steps: int, lear
     """A recipe in which folders are repeated until the taught ones have about their share of the samples."""
     repeats = len(Dataset([rehearsal])) / len(Dataset(taught)) * TAUGHT_SHARE / (1 - TAUGHT_SHARE)
     data = [rehearsal] * max(round(1 / repeats), 1) + list(taught) * max(round(repeats), 1)
-    return build(Recipe, data=data, steps=steps, learning_rate=learning_rate, start_from=start, anneal=False)
+    return build(Recipe, data=data, steps=steps, learning_rate=learning_rate, start_from=start, noise="none")

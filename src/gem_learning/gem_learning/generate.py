@@ -27,6 +27,7 @@ def _make_shard(
     skills: Sequence[str],
     objects: str,
     student: Path | None,
+    images: bool,
     recipe: str,
     seeds: range,
 ) -> int:
@@ -34,7 +35,7 @@ def _make_shard(
     samples = [
         sample
         for seed in seeds
-        for sample in Demonstration(cell, skills[seed % len(skills)], seed, network, objects).run()
+        for sample in Demonstration(cell, skills[seed % len(skills)], seed, network, objects, images).run()
     ]
     write_shard(_path(folder, seeds), samples, recipe)
     return len(seeds)
@@ -48,6 +49,7 @@ def generate(
     student: Path | None = None,
     workers: int | None = None,
     objects: str = "seen",
+    images: bool = False,
 ) -> Iterator[int]:
     """Fill `folder` with one demonstration a seed, of each skill in turn.
 
@@ -63,16 +65,21 @@ def generate(
     made_from = cell.model_dump_json(exclude={"arm": {"urdf"}}).encode() + (
         student.read_bytes() if student else b""
     )
-    recipe = f"{' '.join(skills)}, {objects} objects, {hashlib.sha256(made_from).hexdigest()}"
+    recipe = (
+        f"{' '.join(skills)}, {objects} objects, {hashlib.sha256(made_from).hexdigest()}"
+        + ", images" * images
+    )
     wanted = {_path(folder, seeds[i : i + SHARD]): seeds[i : i + SHARD] for i in range(0, len(seeds), SHARD)}
     for path in folder.glob("*.safetensors"):
         if read_recipe(path) != recipe:
             raise DatasetError(
-                f"dataset {folder}: it has other objects, or another skill, cell or student; use a new folder"
+                f"dataset {folder}: it differs in objects, images, skill, cell or student; use a new folder"
             )
         first, last = map(int, path.stem.split("-"))
         if path not in wanted and first < seeds.stop and last >= seeds.start:
             raise DatasetError(f"dataset {path} holds some of these seeds; go on from --seed {last + 1}")
     missing = [shard for path, shard in wanted.items() if not path.exists()]
     yield len(seeds) - sum(map(len, missing))
-    yield from run_all(partial(_make_shard, folder, cell, skills, objects, student, recipe), missing, workers)
+    yield from run_all(
+        partial(_make_shard, folder, cell, skills, objects, student, images, recipe), missing, workers
+    )

@@ -26,21 +26,27 @@ def orthogonalised(matrices: Tensor) -> Tensor:
 
 
 class Optimiser:
-    """`rate` is a scalar on the network's device, which the caller changes in place."""
+    """`rate` is a scalar on the network's device, which the caller changes in place. Muon is optional."""
 
-    def __init__(self, network: nn.Module, rate: Tensor) -> None:
+    def __init__(self, network: nn.Module, rate: Tensor, muon: bool = True) -> None:
         self._rate = rate
         self._groups: dict[torch.Size, list[Tensor]] = defaultdict(list)  # Equal shapes are done together.
         rest = []
         for name, weight in network.named_parameters():
             if not weight.requires_grad:
                 continue
-            if weight.ndim > 1 and min(weight.flatten(1).shape) >= 32 and name != "actions.out.weight":
+            if (
+                muon
+                and weight.ndim > 1
+                and min(weight.flatten(1).shape) >= 32
+                and name != "actions.out.weight"
+            ):
                 self._groups[weight.shape].append(weight)
             else:
                 rest.append(weight)
         self._momenta = [torch.zeros_like(torch.stack(group)) for group in self._groups.values()]
-        self._adam = torch.optim.AdamW(rest, rate, (0.9, 0.98), 1e-8, 0, fused=True, capturable=rate.is_cuda)
+        betas, decay = ((0.9, 0.98), 0.0) if muon else ((0.9, 0.999), 0.01)
+        self._adam = torch.optim.AdamW(rest, rate, betas, 1e-8, decay, fused=True, capturable=rate.is_cuda)
 
     @torch.no_grad()
     def step(self) -> None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import count
 
 from gem_control.stage import Control
+from gem_core.advice import Adviser
 from gem_core.geometry import least_turn
 from gem_core.kinematics import Kinematics
 from gem_core.orientation import Orientation
@@ -44,9 +45,11 @@ class Pilot(ABC):
 class NetworkPilot(Pilot):
     """The stack gets the cell file, frames and joint states, and nothing else of the world."""
 
-    def __init__(self, world: World, network: Network, tracking_action: bool = True) -> None:
-        self._cameras = Cameras(world)
-        self._stack = Stack(world.cell, network, world.scenario.sensing_delay, tracking_action)
+    def __init__(
+        self, world: World, network: Network, tracking_action: bool = True, guest: Adviser | None = None
+    ) -> None:
+        self.cameras = Cameras(world)
+        self._stack = Stack(world.cell, network, world.scenario.sensing_delay, tracking_action, guest)
         super().__init__(world, self._stack.control)
 
     def aim(self, goal: Orientation | None) -> None:
@@ -54,7 +57,7 @@ class NetworkPilot(Pilot):
         self._stack.policy.compass.goal = goal
 
     def _step(self) -> Command | None:
-        frames = self._cameras.capture() if self.world.frame_due else []
+        frames = self.cameras.capture() if self.world.frame_due else []
         command = self._stack.step(self.world.joints(), frames)
         if frames and (percept := self._stack.percept):
             self.frames, self.mask, self.tracks, self.chunk = (

@@ -10,12 +10,17 @@ from typing import Any
 import numpy as np
 import torch
 
+from gem_core.advice import Observation
 from gem_core.cell import Cell, load_cell
 from gem_core.errors import GemError
 from gem_core.kinematics import Kinematics
 from gem_core.values import Array, Cloud, Frame, Joints, Phase, Task, Tracks
+from gem_learning import models
+from gem_learning.baselines.config import BaselineConfig
 from gem_perception.stage import Perception
 from gem_perception.voxels import VOXEL
+from gem_policy import views
+from gem_policy.actor import Actor
 from gem_policy.network import Network
 from gem_policy.stage import Policy
 from gem_runtime.stack import Stack
@@ -108,11 +113,20 @@ def measure(network: Network, repeats: int) -> dict[str, dict[str, float]]:
     def sense(tracking: Tracking, moment: Moment) -> object:
         return tracking.update(policy.infer(fuse(moment), moment.task, moment.tracks)[0], moment.task)
 
+    dp3 = Actor(
+        cell, models.build(BaselineConfig(baseline="dp3", chunk=16)).eval()
+    )  # Weights change no time.
+
+    def denoise(moment: Moment) -> object:
+        cloud = moment.cloud.only(views.thin(moment.cloud.points, network.config.preprocessing))
+        return dp3.act(Observation(cloud, cloud.tool_pose[:3], moment.task))
+
     timed = partial(_time, moments=moments, repeats=repeats)
     seconds = {
         "fusion": timed(fuse),
         "fusion_open3d": timed(fuse_with_open3d),
         "policy": timed(lambda moment: policy.infer(moment.cloud, moment.task, moment.tracks)),
+        "policy_dp3": timed(denoise),
         "sense_to_action": timed(partial(sense, Tracking(cell))),
         "control_step": steps,
     }

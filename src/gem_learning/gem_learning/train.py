@@ -6,34 +6,33 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from pydantic import Field
 from torch import Tensor
 
-from gem_core.config_file import Section
 from gem_core.errors import GemError
-from gem_learning import losses
+from gem_learning import losses, models
 from gem_learning.annealing import noise_ratio
 from gem_learning.batches import RUN, Lanes, Rows, make_batch
 from gem_learning.dataset import Dataset
 from gem_learning.optimiser import Optimiser
+from gem_learning.recipes import Recipe
 from gem_learning.replayed import Replayed
 from gem_learning.team import Team
 from gem_learning.training_state import TrainingState, rate_share, state_path
 from gem_policy import checkpoint
-from gem_policy.config import NetworkConfig
-from gem_policy.network import Network
+from gem_policy.image_encoder import ImageEncoder
+from gem_policy.model import Model
+from gem_policy.voxel_encoder import VoxelEncoder
 
 
-class Recipe(Section):
-    """All that decides a run's result."""
-
-    data: tuple[Path, ...]
-    steps: int = Field(gt=0)
-    batch: int = Field(default=64, ge=RUN, le=4096)
-    learning_rate: float = Field(default=1.5e-3, gt=0)
-    seed: int = Field(default=0, ge=0)
-    start_from: Path | None = None
-    anneal: bool = True
+def _first_network(recipe: Recipe) -> Model:
+    if recipe.start_from:
+        return models.load(recipe.start_from)
+    network = models.build(recipe.network)
+    if recipe.pretrained:
+        if not isinstance(network.encoder, VoxelEncoder | ImageEncoder):
+            raise GemError("only the `paper` and `images` presets take pretrained weights")
+        network.encoder.take_pretrained(recipe.pretrained)
+    return network
 
 
 class Trainer:
@@ -58,13 +57,17 @@ class Trainer:
         state_path(output)
         dataset = Dataset(recipe.data)
         torch.manual_seed(recipe.seed)
-        network = checkpoint.load(recipe.start_from) if recipe.start_from else Network(NetworkConfig())
-        network = network.with_skills(dataset.skills)
+        network = _first_network(recipe).with_skills(dataset.skills)
+        if graph and isinstance(network.encoder, VoxelEncoder):
+            raise GemError(
+                "the number of voxels changes from step to step, so this network has no CUDA graph"
+            )
         self.network = network.to(self._device).train()
         self._lanes = Lanes(dataset, network.config, recipe.batch, recipe.seed)
         self._memory = network.blank_memory(self._lanes.count)
         self._rate, self._noise = (torch.zeros((), device=self._device) for _ in range(2))
-        self._optimiser = Optimiser(network, self._rate)
+        self._weights = torch.tensor(losses.WEIGHTS, device=self._device)
+        self._optimiser = Optimiser(network, self._rate, recipe.optimiser == "muon")
         identity = f"{recipe.model_dump_json()} on {len(dataset)} samples"
         self._state = TrainingState(output, identity, network, self._optimiser, memory=self._memory)
         self.step = self._state.restore()
@@ -76,7 +79,8 @@ class Trainer:
         rows = self._rows(self.step)
         while self.step < recipe.steps:
             self._rate.fill_(recipe.learning_rate * rate_share(self.step, recipe.steps))
-            self._noise.fill_(noise_ratio(self.step / recipe.steps) * recipe.anneal)
+            ratios = {"annealed": noise_ratio(self.step / recipe.steps), "none": 0.0, "constant": 1.0}
+            self._noise.fill_(ratios[recipe.noise])
             torch.manual_seed(
                 np.random.default_rng([recipe.seed, self.step, self.team.rank]).integers(1 << 32)
             )
@@ -95,13 +99,14 @@ class Trainer:
         return {name: row.pin_memory() for name, row in rows.items()} if self._cuda else rows
 
     def _learn(self, rows: Rows) -> Tensor:
-        batch = make_batch(rows, self.network.config.preprocessing, self._noise)
+        rows = {name: row.to(self._device, non_blocking=True) for name, row in rows.items()}
+        batch = make_batch(rows, self.network.config, self._noise)
         precision = torch.autocast(self._device.type, torch.bfloat16, self._bfloat16, cache_enabled=False)
         with precision:
             parts, memory = losses.losses(self.network, batch, self._memory[rows["lanes"]])
         self._memory.index_copy_(0, self.team.join(rows["lanes"]), self.team.join(memory))
         self.network.zero_grad()
-        torch.autograd.backward([part * weight for part, weight in zip(parts, losses.WEIGHTS, strict=True)])
+        torch.autograd.backward(parts, self._weights)
         parts = parts.detach()
         self.team.average(
             [parts, *(each.grad for each in self.network.parameters() if each.grad is not None)]

@@ -27,6 +27,7 @@ class Perception:
     """Frames wait until every camera has one and the joint states have caught up with them."""
 
     def __init__(self, cell: Cell) -> None:
+        self.frames: list[Frame] = []  # Those of the last cloud from `poll`.
         self._cell = cell
         self._kinematics = Kinematics(cell)
         self._mounts = {name: camera.pose.matrix for name, camera in cell.cameras.items()}
@@ -62,6 +63,7 @@ class Perception:
                 for frames, used in zip(self._waiting.values(), chosen, strict=True):
                     while frames.popleft() is not used:
                         pass
+                self.frames = chosen
                 return self.fuse(chosen, states)
         return None
 

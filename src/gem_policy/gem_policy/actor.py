@@ -1,4 +1,4 @@
-"""Runs the network on one cloud at a time, and keeps its memory through an attempt."""
+"""Runs a network on one exposure at a time, and keeps its memory through an attempt."""
 
 import math
 
@@ -6,11 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gem_core.advice import Advice, Observation
 from gem_core.cell import Cell
 from gem_core.kinematics import Kinematics
-from gem_core.values import ACTION_PERIOD, ActionChunk, Array, Cloud, Phase, Status, Task
-from gem_policy import modes, state, views
-from gem_policy.network import Network
+from gem_core.values import ACTION_PERIOD, Array, Cloud, Phase, Status, Task
+from gem_policy import modes, pictures, state, views
+from gem_policy.model import Model
 
 NO_TASK = Task(0.0, "pick", Phase.IDLE, 0, 0, 0.0, False, False)
 
@@ -18,7 +19,7 @@ NO_TASK = Task(0.0, "pick", Phase.IDLE, 0, 0, 0.0, False, False)
 class Actor:
     """Takes thinned clouds that are not empty."""
 
-    def __init__(self, cell: Cell, network: Network) -> None:
+    def __init__(self, cell: Cell, network: Model) -> None:
         self._network = network
         self._settings = network.config.preprocessing
         self._kinematics = Kinematics(cell)
@@ -27,7 +28,12 @@ class Actor:
     def _reset(self, attempt: int) -> None:
         self._attempt = attempt
         self._memory = self._network.blank_memory(1)
-        self._remembered = -math.inf
+        self._remembered = self._planned = -math.inf
+        # One draw for a whole attempt keeps a denoising head to one mode.
+        draws = np.random.default_rng(abs(attempt))
+        self._noise = torch.tensor(
+            draws.standard_normal((1, self._network.config.chunk, state.ACTION), np.float32)
+        )
         self._previous = np.full(6, np.nan)
 
     def _moments(self, cloud: Cloud, anchor: Array, task: Task, to_turn: float, count: int) -> state.Moments:
@@ -43,52 +49,57 @@ class Actor:
         Gives the indices of the points that were seen, which of them are objects, and the crop's tokens.
         """
         whole = [True] * scene + [False] * (anchor is not None)
-        count, size = len(whole), len(cloud.points)
-        luck = np.random.default_rng(size).uniform(1e-6, 1 - 1e-6, (count, size)).astype(np.float32)
-        chosen, features = views.make_views(
-            torch.from_numpy(cloud.points).expand(count, -1, -1),
-            torch.from_numpy(cloud.colors).expand(count, -1, -1),
-            torch.from_numpy(luck),
-            self._moments(cloud, np.zeros(3) if anchor is None else anchor, task or NO_TASK, 0.0, count),
-            torch.tensor(whole),
-            self._settings,
-        )
+        given = self._given(cloud, np.zeros(3) if anchor is None else anchor, task or NO_TASK, len(whole))
+        chosen, features = views.make_views(*given, torch.tensor(whole), self._settings)
         tokens, logits = self._network.encoder(features)
         return chosen.numpy().ravel(), logits.numpy().ravel() > 0, tokens[-1:]
 
+    def _given(
+        self, cloud: Cloud, anchor: Array, task: Task, count: int
+    ) -> tuple[Tensor, Tensor, Tensor, state.Moments]:
+        size = len(cloud.points)
+        luck = np.random.default_rng(size).uniform(1e-6, 1 - 1e-6, (count, size)).astype(np.float32)
+        points, colors = (
+            torch.from_numpy(each).expand(count, -1, -1) for each in (cloud.points, cloud.colors)
+        )
+        return points, colors, torch.from_numpy(luck), self._moments(cloud, anchor, task, 0.0, count)
+
+    def _encode(self, seen: Observation) -> Tensor:
+        sight, encoder = self._network.config.sight, self._network.encoder
+        if sight == "points":
+            return self.look(seen.cloud, seen.task, seen.anchor, scene=False)[2]
+        if sight == "images":
+            return encoder(torch.from_numpy(pictures.shrink(seen.frames))[None])[0]
+        return encoder(views.bare_views(*self._given(seen.cloud, seen.anchor, seen.task, 1), self._settings))[
+            0
+        ]
+
     @torch.inference_mode()
-    def act(
-        self, cloud: Cloud, anchor: Array, task: Task, to_turn: float, tokens: Tensor | None = None
-    ) -> ActionChunk:
-        """The next actions. `tokens` are from `look`, if the crop has been encoded already."""
-        network = self._network
+    def act(self, seen: Observation, tokens: Tensor | None = None) -> Advice | None:
+        """The next actions, unless the last are to run on. `tokens` are from `look`, if it saw the crop."""
+        network, cloud, task = self._network, seen.cloud, seen.task
         if task.attempt != self._attempt:
             self._reset(task.attempt)
+        if 0 < cloud.stamp - self._planned < network.config.replan - ACTION_PERIOD / 2:
+            return None
+        self._planned = cloud.stamp
         context = network.context(
-            self.look(cloud, task, anchor, scene=False)[2] if tokens is None else tokens,
-            self._moments(cloud, anchor, task, to_turn, 1).state(),
+            self._encode(seen) if tokens is None else tokens,
+            self._moments(cloud, seen.anchor, task, seen.to_turn, 1).state(),
             torch.tensor([network.config.skill_index(state.skill_of(task))]),
         )
-        memory = network.memory(self._memory, context)
-        mixture, status = network.decode(context, memory)
+        memory = network.remember(self._memory, context)
+        decoded, status = network.decode(context, memory)
+        log_weights, actions = network.actions.propose(decoded, self._noise)
 
-        poses, openings = state.decode(mixture.means[0].numpy(), cloud.tool_pose)
-        offsets = poses - self._kinematics.tracking_pose(anchor)
+        poses, openings = state.decode(actions[0].numpy(), cloud.tool_pose)
         # Measured from the anchor, a grasp stays the same as its object rides on and the arm swings.
-        grasps = poses - (*anchor, 0, 0, 0)
+        grasps = poses - (*seen.anchor, 0, 0, 0)
         middle = self._kinematics.neutral_yaw(cloud.tool_pose) + task.swing
         beyond = np.abs(poses[..., 5] - middle) > self._kinematics.max_turn + modes.OVERTURN
-        chosen = modes.choose(mixture.log_weights[0].numpy(), grasps, self._previous, beyond)
+        chosen = modes.choose(log_weights[0].numpy(), grasps, self._previous, beyond)
         steps, self._previous = np.arange(len(chosen)), grasps[0, chosen[0]]
         due = cloud.stamp - self._remembered > self._settings.memory_period - ACTION_PERIOD / 2
         if due and task.phase == Phase.INTERACT:
             self._memory, self._remembered = memory, cloud.stamp
-        return ActionChunk(
-            cloud.stamp,
-            task.target_id,
-            task.attempt,
-            anchor,
-            offsets[steps, chosen],
-            openings[steps, chosen],
-            Status(int(status.argmax())),
-        )
+        return Advice(poses[steps, chosen], openings[steps, chosen], Status(int(status.argmax())))

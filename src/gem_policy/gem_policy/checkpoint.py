@@ -1,7 +1,10 @@
 """Checkpoints: one safetensors file with the weights, the network's shape and its preprocessing."""
 
+import json
 import zlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import safetensors
 import safetensors.torch
@@ -11,11 +14,13 @@ from pydantic import ValidationError
 from gem_core.errors import CheckpointError
 from gem_core.tensor_file import read_header, write_atomically
 from gem_policy.config import NetworkConfig
+from gem_policy.model import Model
 from gem_policy.network import Network
 
 SHIPPED = Path(__file__).parent / "data" / "gem-small.safetensors"
 CANTEEN = SHIPPED.with_name("gem-canteen.safetensors")
 FORMAT, VERSION = "gem-checkpoint", 1
+Built = TypeVar("Built", bound=Model)
 
 
 def shipped(skill: str) -> Path:
@@ -23,7 +28,7 @@ def shipped(skill: str) -> Path:
     return CANTEEN if skill == "canteen" else SHIPPED
 
 
-def save(network: Network, path: Path, notes: dict[str, str] | None = None) -> None:
+def save(network: Model, path: Path, notes: dict[str, str] | None = None) -> None:
     """Write a checkpoint. `notes` say how it was made."""
     metadata = {
         **(notes or {}),
@@ -36,17 +41,30 @@ def save(network: Network, path: Path, notes: dict[str, str] | None = None) -> N
 
 
 def load(path: Path = SHIPPED) -> Network:
-    """Read a checkpoint, ready for inference."""
+    """Read a checkpoint of GEM's network, ready for inference."""
+    return read(path, _network)
+
+
+def _network(config: str) -> Network:
+    if "baseline" in json.loads(config):
+        raise CheckpointError("this checkpoint is a baseline's, which only `gem eval` and `gem train` take")
+    return Network(NetworkConfig.model_validate_json(config))
+
+
+def read(path: Path, build: Callable[[str], Built]) -> Built:
+    """As `load`, for the network that `build` makes from the config's JSON."""
     metadata = read_header(path, FORMAT, VERSION, CheckpointError)
     try:
         with torch.device("meta"):
-            network = Network(NetworkConfig.model_validate_json(metadata.get("config", "")))
+            network = build(metadata.get("config", ""))
         weights = {name: tensor.float().clone() for name, tensor in safetensors.torch.load_file(path).items()}
         network.load_state_dict(weights, assign=True)
     except ValidationError as error:
         raise CheckpointError(
             f"checkpoint {path}: its config is damaged ({error.errors()[0]['msg']})"
         ) from error
+    except json.JSONDecodeError as error:
+        raise CheckpointError(f"checkpoint {path}: its config is damaged ({error.msg})") from error
     except RuntimeError as error:
         raise CheckpointError(f"checkpoint {path}: its weights do not fit its config") from error
     if not all(tensor.isfinite().all() for tensor in weights.values()):
@@ -57,4 +75,7 @@ def load(path: Path = SHIPPED) -> Network:
 
 
 def _checksum(weights: dict[str, torch.Tensor]) -> str:
-    return str(zlib.crc32(b"".join(weights[name].cpu().numpy().tobytes() for name in sorted(weights))))
+    total = 0
+    for name in sorted(weights):
+        total = zlib.crc32(weights[name].cpu().numpy().tobytes(), total)
+    return str(total)

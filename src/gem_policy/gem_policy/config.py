@@ -1,6 +1,7 @@
 """The network's shape and its preprocessing. Both are stored inside every checkpoint."""
 
-from typing import Annotated, Self
+from abc import abstractmethod
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -10,6 +11,7 @@ from gem_core.values import BELT_HEIGHT
 
 Count = Annotated[int, Field(gt=0, le=8192)]
 Depth = Annotated[int, Field(gt=0, le=16)]
+Sight = Literal["points", "positions", "images"]  # Points have colours and features, and give a mask.
 
 
 class Preprocessing(Section):
@@ -33,28 +35,19 @@ class Stage(Section):
     depth: Depth = 1
 
 
-class NetworkConfig(Section):
-    """The defaults are the `small` preset."""
+class ModelConfig(Section):
+    """What GEM's network and the baselines have in common."""
 
     skills: tuple[str, ...] = ("pick",)
-    stages: tuple[Stage, Stage, Stage, Stage] = (
-        Stage(width=64, pool=4, patch=32),
-        Stage(width=128, pool=2, patch=64),
-        Stage(width=128, pool=1, patch=64),
-        Stage(width=128, pool=1, patch=64),
-    )
-    head_width: Count = 32
-    memory_tokens: Count = 4
-    decoders: Depth = 3
-    chunk: Count = 20
-    components: Count = 5
+    chunk: int = Field(default=20, gt=1, le=20)
     preprocessing: Preprocessing = Preprocessing()
-    sorter: Annotated[int, Field(gt=0, le=256)] | None = None  # Its width, where it makes the mask.
+    cameras: Depth = 2  # Where it sees images.
+    replan: float = Field(default=0.0, ge=0, le=0.5)  # The seconds that a chunk is left to run.
 
     @property
-    def width(self) -> int:
-        """The paper's c."""
-        return self.stages[-1].width
+    @abstractmethod
+    def sight(self) -> Sight:
+        """What the encoder is given."""
 
     def skill_index(self, skill: str) -> int:
         """A skill's row in the network's table."""
@@ -62,13 +55,45 @@ class NetworkConfig(Section):
             raise UnknownChoiceError("skill for this checkpoint", skill, self.skills)
         return self.skills.index(skill)
 
+
+class NetworkConfig(ModelConfig):
+    """The defaults are the `small` preset."""
+
+    encoder: Literal["tree", "voxels", "dinov2"] = "tree"
+    stages: Annotated[tuple[Stage, ...], Field(min_length=1, max_length=8)] = (
+        Stage(width=64, pool=4, patch=32),
+        Stage(width=128, pool=2, patch=64),
+        Stage(width=128, pool=1, patch=64),
+        Stage(width=128, pool=1, patch=64),
+    )
+    head_width: Count = 32
+    memory_tokens: int = Field(default=4, ge=0, le=8192)
+    decoders: Depth = 3
+    head: Literal["gmm", "direct", "diffusion", "flow"] = "gmm"
+    components: Count = 5
+    sorter: Annotated[int, Field(gt=0, le=256)] | None = None  # Its width, where it makes the mask.
+
+    @property
+    def width(self) -> int:
+        """The paper's c."""
+        return self.stages[-1].width
+
+    @property
+    def sight(self) -> Sight:
+        return "images" if self.encoder == "dinov2" else "points"
+
     @model_validator(mode="after")
     def _divisible(self) -> Self:
         tokens = self.preprocessing.points
         if tokens & (tokens - 1):
             raise ValueError("the number of points must be a power of two")
+        tree = self.encoder == "tree"
         for stage in self.stages:
-            if tokens % (stage.pool * stage.patch) or stage.width % self.head_width:
+            if (tree and tokens % (stage.pool * stage.patch)) or stage.width % (
+                self.head_width if tree else 16
+            ):
                 raise ValueError("every stage needs whole patches and whole attention heads")
             tokens //= stage.pool
+        if self.width % self.head_width:
+            raise ValueError("the decoders need whole attention heads")
         return self

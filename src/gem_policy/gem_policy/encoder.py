@@ -1,4 +1,4 @@
-"""The four point-transformer stages and the mask head."""
+"""The `small` preset's four point-transformer stages, and the mask head."""
 
 import torch
 from torch import Tensor, nn
@@ -36,22 +36,28 @@ class PointStage(nn.Module):
         return merged.reshape(*positions.shape[:2], -1), positions
 
 
-class Encoder(nn.Module):
+class MaskingEncoder(nn.Module):
+    """The mask head is an MLP over each point's own token and the coarse token that it went into."""
+
+    def __init__(self, fine: int, coarse: int) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(coarse)
+        self.mask_fine = nn.Linear(fine, MASK_WIDTH)
+        self.mask_coarse = nn.Linear(coarse, MASK_WIDTH, bias=False)
+        self.mask = nn.Sequential(nn.ReLU(), nn.Linear(MASK_WIDTH, 1))
+
+
+class Encoder(MaskingEncoder):
     """(B, N, FEATURES) points to the paper's F_t (B, l_p, c) and a mask logit for each point (B, N)."""
 
     def __init__(self, config: NetworkConfig) -> None:
-        super().__init__()
         widths = [stage.width for stage in config.stages]
+        super().__init__(widths[0], config.width)
         self.embed = mlp(FEATURES, widths[0], widths[0])
         self.stages = nn.ModuleList(
             PointStage(inputs, stage, config.head_width)
             for inputs, stage in zip([widths[0], *widths], config.stages, strict=False)
         )
-        self.norm = nn.LayerNorm(config.width)
-        # The mask head is an MLP over each point's own token and the coarse token that it went into.
-        self.mask_fine = nn.Linear(widths[0], MASK_WIDTH)
-        self.mask_coarse = nn.Linear(config.width, MASK_WIDTH, bias=False)
-        self.mask = nn.Sequential(nn.ReLU(), nn.Linear(MASK_WIDTH, 1))
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         points = self.embed(features)

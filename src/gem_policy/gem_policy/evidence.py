@@ -81,10 +81,10 @@ class Evidence:
         self._heights, self._logits = _carried(self._heights, self._logits, *move, heights)
         if cloud.stamp - self._looked > LOOK_EVERY:
             self._looked = cloud.stamp
-            for rows in _laden(heights):
-                weights = np.where(image[rows, :, 1] > 0, WRIST_WEIGHT, FIXED_WEIGHT) * (heights[rows] > 0)
-                logits = self._logits[rows] + weights * self._sorter.logits(image[rows])
-                self._logits[rows] = logits.clip(-CERTAIN, CERTAIN)
+            for part in _laden(heights):
+                weights = np.where(image[part, :, 1] > 0, WRIST_WEIGHT, FIXED_WEIGHT) * (heights[part] > 0)
+                logits = self._logits[part] + weights * self._sorter.logits(image[part])
+                self._logits[part] = logits.clip(-CERTAIN, CERTAIN)
 
         enough = self._logits > ENOUGH
         rows, columns = np.divmod(np.flatnonzero(enough), enough.shape[1])

@@ -9,6 +9,17 @@ def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
 
 
+def learned_tokens(count: int, width: int, spread: float = 0.5) -> nn.Parameter:
+    """They begin uniform: a normal draw on the meta device would take seconds to load torch's compiler."""
+    bound = spread * 3**0.5
+    return nn.Parameter(torch.empty(count, width).uniform_(-bound, bound))
+
+
+def skill_table(skills: tuple[str, ...], width: int) -> nn.Embedding:
+    """A learned row for each skill."""
+    return nn.Embedding.from_pretrained(learned_tokens(len(skills), width, 1.0), freeze=False)
+
+
 class Attention(nn.Module):
     """Multi-head attention of (B, Q, C) queries over (B, K, C) context."""
 

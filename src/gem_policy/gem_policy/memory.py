@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from gem_policy.config import NetworkConfig
-from gem_policy.layers import Block, mlp
+from gem_policy.layers import Block, learned_tokens, mlp
 
 
 class Memory(nn.Module):
@@ -14,7 +14,7 @@ class Memory(nn.Module):
         super().__init__()
         width = config.width
         # The memory starts at zero, so its slots would stay equal for ever without these.
-        self.slots = nn.Parameter(0.5 * torch.randn(config.memory_tokens, width))
+        self.slots = learned_tokens(config.memory_tokens, width)
         self.reader = Block(width, config.head_width)
         self.gate = mlp(width, width // 4, 1)
         self.hidden = nn.Sequential(mlp(width, width, width), nn.LayerNorm(width))

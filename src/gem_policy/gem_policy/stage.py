@@ -1,14 +1,17 @@
 """The policy stage: clouds in, masks and action chunks out."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from gem_core.advice import Adviser, Observation
 from gem_core.cell import Cell
+from gem_core.errors import CheckpointError
 from gem_core.kinematics import Kinematics
 from gem_core.orientation import Orientation
-from gem_core.values import ActionChunk, Array, Cloud, Mask, Phase, Task, Track, Tracks
+from gem_core.values import ActionChunk, Array, Cloud, Frame, Mask, Phase, Task, Track, Tracks
 from gem_policy import masks, views
 from gem_policy.actor import Actor
 from gem_policy.compass import Compass
@@ -21,10 +24,12 @@ TARGET_RADIUS = 0.17
 
 
 class Policy:
-    """Rotate's goal is `compass.goal`."""
+    """Rotate's goal is `compass.goal`. With a `guest`, the network makes only the mask."""
 
-    def __init__(self, cell: Cell, network: Network) -> None:
-        self.compass = Compass()
+    def __init__(self, cell: Cell, network: Network, guest: Adviser | None = None) -> None:
+        if network.config.sight != "points":
+            raise CheckpointError("this checkpoint sees images and makes no mask; only `gem eval` runs it")
+        self.compass, self._guest = Compass(), guest
         self._actor = Actor(cell, network)
         self._settings = network.config.preprocessing
         self._evidence = Evidence(network.sorter, cell.view) if network.sorter else None
@@ -32,7 +37,7 @@ class Policy:
         self._has_wrist = any(camera.mount == "wrist" for camera in cell.cameras.values())
 
     def infer(
-        self, cloud: Cloud, task: Task | None, tracks: Tracks | None
+        self, cloud: Cloud, task: Task | None, tracks: Tracks | None, frames: Sequence[Frame] = ()
     ) -> tuple[Mask, ActionChunk | None]:
         """The mask, and a chunk when the tool is near the task's target."""
         whole, cloud = cloud, cloud.only(views.thin(cloud.points, self._settings))
@@ -40,22 +45,23 @@ class Policy:
             return Mask(cloud.stamp, cloud.points, cloud.tool_pose), None
         anchor = self._anchor(cloud, task, tracks) if task and tracks else None
         if self._evidence:
-            mask = Mask(cloud.stamp, self._evidence.wanted(whole), cloud.tool_pose)
-            return mask, self._actor.act(cloud, anchor, task, 0.0) if task and anchor is not None else None
-        seen, labels, tokens = self._actor.look(cloud, task, anchor)
-        raised = np.flatnonzero(cloud.points[:, 2] > self._settings.raised)
-        objects = cloud.only(raised[masks.spread(cloud.points[raised], cloud.points[seen], labels)])
+            mask, tokens = Mask(cloud.stamp, self._evidence.wanted(whole), cloud.tool_pose), None
+        else:
+            looked, labels, tokens = self._actor.look(cloud, task, anchor)
+            raised = np.flatnonzero(cloud.points[:, 2] > self._settings.raised)
+            objects = cloud.only(raised[masks.spread(cloud.points[raised], cloud.points[looked], labels)])
+            mask = Mask(cloud.stamp, objects.points, cloud.tool_pose)
+        if not task or anchor is None:
+            return mask, None
 
-        chunk = None
-        if task and anchor is not None:
-            to_turn = self._to_turn(objects, anchor, task) if task.skill == "rotate" else 0.0
-            if to_turn is not None:
-                chunk = self._actor.act(cloud, anchor, task, to_turn, tokens)
-            elif (
-                task.phase == Phase.APPROACH and not task.placing
-            ):  # Until then, the wrist readies for a pick.
-                chunk = self._actor.act(cloud, anchor, replace(task, skill="pick"), 0.0, tokens)
-        return Mask(cloud.stamp, objects.points, cloud.tool_pose), chunk
+        to_turn = self._to_turn(objects, anchor, task) if task.skill == "rotate" else 0.0
+        if to_turn is None:
+            if task.phase != Phase.APPROACH or task.placing:
+                return mask, None
+            task = replace(task, skill="pick")  # Until registration can see, the wrist readies for a pick.
+        seen = Observation(cloud, anchor, task, to_turn or 0.0, frames)
+        advice = self._guest(seen) if self._guest else self._actor.act(seen, tokens)
+        return mask, advice.chunk(cloud.stamp, task, anchor, self._kinematics) if advice else None
 
     @staticmethod
     def _anchor(cloud: Cloud, task: Task, tracks: Tracks) -> Array | None:

@@ -14,7 +14,7 @@ from gem_policy.config import Preprocessing
 from gem_policy.state import ANCHOR, HANG, OPENING, TOOL, Moments, soft
 
 FEATURES = 47
-COLOR = slice(3, 6)
+COLOR, FROM_TOOL, SPREAD = slice(3, 6), slice(19, 22), slice(33, 39)
 LEAF = 4
 BELT_WEIGHT = 0.3
 FIXED_WEIGHT = 0.15  # In a crop. A fixed camera's calibration error is several times the wrist camera's.
@@ -61,6 +61,25 @@ def make_views(
         *(phases.sin(), phases.cos(), _surface(positions)),
     )
     return chosen, torch.cat(features, -1)
+
+
+def bare_views(
+    points: Tensor, colors: Tensor, luck: Tensor, moments: Moments, settings: Preprocessing
+) -> Tensor:
+    """(B, n, 3): the points of the crops that `make_views` would give, measured from the tool."""
+    crops = torch.zeros(len(points), 1, dtype=torch.bool, device=points.device)
+    chosen = _choose(points, moments.facts[:, None, ANCHOR], colors[..., 3] / 255, luck, crops, settings)
+    return moments.from_tool(_take(points, chosen)) / settings.crop_scale
+
+
+def normals(features: Tensor) -> Tensor:
+    """(B, n, 3) unit normals, on the side of the tool. A flat spread's adjugate projects onto its normal."""
+    xx, yy, zz, xz, xy, yz = features[..., SPREAD].unbind(-1)
+    rows = torch.stack([xx, xy, xz, xy, yy, yz, xz, yz, zz], -1).unflatten(-1, (3, 3))
+    adjugate = torch.linalg.cross(rows.roll(-1, -2), rows.roll(-2, -2))
+    towards = -features[..., FROM_TOOL]
+    towards[..., 2] += 2  # The cameras are above it.
+    return torch.nn.functional.normalize((adjugate * towards[..., None, :]).sum(-1), dim=-1, eps=1e-6)
 
 
 def _take(rows: Tensor, indices: Tensor) -> Tensor:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from gem_control.stage import Control
+from gem_core.advice import Adviser
 from gem_core.cell import Cell
 from gem_core.errors import GemError
 from gem_core.orientation import Orientation
@@ -28,13 +29,19 @@ class Stack:
 
     Call `start`, then `step` every control period. A percept reaches the controller `delay`
     seconds after its exposure, which stands for transport and compute time when the clock is simulated.
+    A `guest` acts in the network's place.
     """
 
     def __init__(
-        self, cell: Cell, network: Network, delay: float = 0.0, tracking_action: bool = True
+        self,
+        cell: Cell,
+        network: Network,
+        delay: float = 0.0,
+        tracking_action: bool = True,
+        guest: Adviser | None = None,
     ) -> None:
         self.perception = Perception(cell)
-        self.policy = Policy(cell, network)
+        self.policy = Policy(cell, network, guest)
         self.tracking = Tracking(cell)
         self.control = Control(cell, tracking_action)
         self.percept: Percept | None = None
@@ -55,8 +62,8 @@ class Stack:
         for frame in frames:
             self.perception.add_frame(frame)
         if cloud := self.perception.poll():
-            task = self.control.task
-            mask, chunk = self.policy.infer(cloud, task, self.percept.tracks if self.percept else None)
+            task, tracks = self.control.task, self.percept.tracks if self.percept else None
+            mask, chunk = self.policy.infer(cloud, task, tracks, self.perception.frames)
             self.percept = Percept(cloud, mask, self.tracking.update(mask, task), chunk)
             self._pending.append(self.percept)
         while self._pending and not 0 <= joints.stamp - self._pending[0].cloud.stamp < self._delay - 1e-9:

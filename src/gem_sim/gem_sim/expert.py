@@ -1,12 +1,12 @@
 """What the experts share. They read the simulator's state, and can advise from any state of the tool."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 
 import numpy as np
 
+from gem_core.advice import Advice
 from gem_core.kinematics import Kinematics
-from gem_core.values import ACTION_PERIOD, ActionChunk, Array, Status, Task
+from gem_core.values import ACTION_PERIOD, Array, Status, Task
 from gem_sim.world import Body, World
 
 STEPS = 20
@@ -14,20 +14,6 @@ ALIGNED = 0.05  # Rotate is done with less than this left to turn.
 TURN_HEIGHT = 0.03
 LET_GO = 0.024
 RISE = 0.06
-
-
-@dataclass(frozen=True)
-class Advice:
-    """Tool poses (STEPS, 6) in the belt frame as the object stands now, and gripper commands (STEPS,)."""
-
-    poses: Array
-    openings: Array
-    status: Status
-
-    def chunk(self, stamp: float, task: Task, anchor: Array, kinematics: Kinematics) -> ActionChunk:
-        """The advice as the policy would send it."""
-        offsets = self.poses - kinematics.tracking_pose(anchor)
-        return ActionChunk(stamp, task.target_id, task.attempt, anchor, offsets, self.openings, self.status)
 
 
 def top_centroid(world: World, body: Body) -> Array:

@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from gem_core.advice import Advice
 from gem_core.cell import Gripper
 from gem_core.geometry import apply, turn, wrap
 from gem_core.values import ACTION_PERIOD, Array, Status, Task
 from gem_sim import grasps
-from gem_sim.expert import ALIGNED, STEPS, TURN_HEIGHT, Advice, Expert, top_centroid, towards
+from gem_sim.expert import ALIGNED, STEPS, TURN_HEIGHT, Expert, top_centroid, towards
 from gem_sim.world import Body, World
 
 MARGIN = 0.032  # The fingers come down this much wider than the object.

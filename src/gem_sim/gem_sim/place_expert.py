@@ -5,10 +5,11 @@ import math
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from gem_core.advice import Advice
 from gem_core.geometry import apply, least_turn, matrix_to_pose, pose_to_matrix
 from gem_core.values import Array, Status, Task
 from gem_sim.containers import span
-from gem_sim.expert import STEPS, Advice, Expert, letting_go, top_centroid, towards
+from gem_sim.expert import STEPS, Expert, letting_go, top_centroid, towards
 from gem_sim.world import Body, World
 
 PEG_TOLERANCE = 0.0014  # Of its worst-placed corner.

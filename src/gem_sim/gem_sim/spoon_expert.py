@@ -6,10 +6,11 @@ from functools import lru_cache
 import numpy as np
 from scipy.spatial import KDTree
 
+from gem_core.advice import Advice
 from gem_core.geometry import apply
 from gem_core.values import Array, Task
 from gem_sim import grasps
-from gem_sim.expert import Advice, Expert
+from gem_sim.expert import Expert
 from gem_sim.pick_expert import PickExpert
 from gem_sim.tableware import long_axis
 from gem_sim.world import Body, World

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from gem_core.advice import Advice
 from gem_core.values import Array, Status, Task
-from gem_sim.expert import ALIGNED, STEPS, TURN_HEIGHT, Advice, Expert, letting_go, top_centroid, towards
+from gem_sim.expert import ALIGNED, STEPS, TURN_HEIGHT, Expert, letting_go, top_centroid, towards
 from gem_sim.world import Body, World
 
 TOLERANCE = 0.03

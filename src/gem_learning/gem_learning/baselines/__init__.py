@@ -1,0 +1,1 @@
+"""The policies that the paper compares with, written from their own papers."""
