@@ -17,6 +17,7 @@ from gem_learning.dataset import MAX_POINTS, POINT_UNIT, Dataset
 from gem_learning.demonstrate import Demonstration
 from gem_learning.losses import losses
 from gem_learning.optimiser import orthogonalised
+from gem_learning.recipes import Recipe
 from gem_policy import checkpoint
 from gem_policy.config import NetworkConfig
 from gem_policy.network import Network
@@ -91,7 +92,7 @@ def test_a_truncated_shard_is_refused_by_name(folder, tmp_path):
 
 
 def test_training_learns_and_a_stopped_run_ends_with_the_same_weights(folder, tmp_path):
-    recipe = train.Recipe(data=(folder,), steps=60, batch=8)
+    recipe = Recipe(data=(folder,), steps=60, batch=8)
     history = list(train.Trainer(recipe, tmp_path / "whole").run())
     for name, fall in (("action", 3), ("mask", 0.2)):
         assert np.mean([step[name] for step in history[-10:]]) < history[0][name] - fall
@@ -118,6 +119,6 @@ def test_two_processes_train_one_network(folder, tmp_path):
     state = safetensors.numpy.load_file(tmp_path / "net.state")
     assert np.abs(state["memory"]).max(axis=(1, 2)).min() > 0  # The second process's lanes were saved too.
     network, rows = checkpoint.load(tmp_path / "net"), Lanes(Dataset([folder]), CONFIG, 64, 1).rows(0)
-    batch = make_batch(rows, CONFIG.preprocessing, torch.tensor(0.0))
+    batch = make_batch(rows, CONFIG, torch.tensor(0.0))
     trained, fresh = (losses(net, batch, net.blank_memory(32))[0][0] for net in (network, Network(CONFIG)))
     assert trained < fresh - 3

@@ -1,6 +1,5 @@
 """`gem eval`."""
 
-import hashlib
 import tempfile
 from pathlib import Path
 
@@ -30,17 +29,7 @@ def run(
     trial = Trial(job.skill, job.cell, job.scenario, job.checkpoint, tracking, plugin)
     if plugin:
         plugins.load(plugin, job.cell)
-    settings: dict[str, object] = {
-        "skill": job.skill,
-        "cell": Path(job.cell_name).name,
-        "checkpoint_sha256": job.checkpoint and hashlib.sha256(job.checkpoint.read_bytes()).hexdigest(),
-        "tracking_action": tracking,
-        "ros": ros,
-        **({"policy": plugin} if plugin else {}),
-        **job.scenario.model_dump(exclude={"spacing"}),
-        "objects": Path(job.scenario.objects).name,
-        "containers": job.scenario.containers and Path(job.scenario.containers).name,
-    }
+    settings = trial.settings(job.cell_name) | {"ros": ros}
     further = {"first_seed": seeds.start, "spacing": job.scenario.spacing}
     journal = Journal(json, settings | further) if json else None
     verdicts = _through_graph(job, seeds) if ros else in_process(trial, seeds, workers, journal)

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from gem_cli import commissioning, teaching
+from gem_cli import commissioning, reproduction, teaching
 from gem_cli.options import (
     Angle,
     BeltSpeed,
@@ -248,6 +248,7 @@ def bench(
     bench.run(checkpoint, repeats, json)
 
 
+app.command()(reproduction.reproduce)
 app.command()(commissioning.segment)
 app.command()(commissioning.doctor)
 app.command()(commissioning.isaac)

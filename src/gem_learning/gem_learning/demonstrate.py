@@ -53,7 +53,7 @@ class Demonstration:
         objects: str = "seen",
         images: bool = False,
     ) -> None:
-        self._skill, self._images = skill, images
+        self._skill, self._images, self._driven = skill, images, student is not None
         self._frames: list[Frame] = []
         self._expert: Expert
         self._rng = rng = np.random.default_rng([Split.TRAIN, seed])

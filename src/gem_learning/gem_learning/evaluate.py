@@ -37,6 +37,19 @@ class Trial:
     tracking_action: bool = True
     plugin: str | None = None
 
+    def settings(self, cell_name: str) -> dict[str, object]:
+        """What a results file says of it. Folders are named without their paths."""
+        return {
+            "skill": self.skill,
+            "cell": Path(cell_name).name,
+            "checkpoint_sha256": self.checkpoint and checkpoint.digest(self.checkpoint),
+            "tracking_action": self.tracking_action,
+            **({"policy": self.plugin} if self.plugin else {}),
+            **self.scenario.model_dump(exclude={"spacing"}),
+            "objects": Path(self.scenario.objects).name,
+            "containers": self.scenario.containers and Path(self.scenario.containers).name,
+        }
+
     def pilot(self, world: World) -> NetworkPilot:
         """A network that makes no mask has the shipped one's, which is the paper's hybrid mode."""
         assert self.checkpoint

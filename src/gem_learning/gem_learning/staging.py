@@ -33,7 +33,8 @@ EARLY, WOUND = 0.5, 0.35  # The shares that begin on the way to the target, and 
 GRASP_SPREAD = np.array([0.0025, 0.001, 0.002, 0, 0.04, 0.08])
 
 
-def _standing_world(cell: Cell, rng: np.random.Generator, start: Joints, placed: list[Placed]) -> World:
+def standing_world(cell: Cell, rng: np.random.Generator, start: Joints, placed: list[Placed]) -> World:
+    """A belt at rest with these things on it."""
     lumps = rng.uniform(0.001, 0.005) * (rng.random() < LUMPY)
     scenario = Scenario(belt_speed=0, ideal=rng.random() < 0.05, depth_lumps=lumps)
     world = World(cell, scenario, draw_conditions(rng, cell, scenario), start)
@@ -42,7 +43,7 @@ def _standing_world(cell: Cell, rng: np.random.Generator, start: Joints, placed:
 
 
 class Rig:
-    """A standing belt, and an arm that goals drive directly."""
+    """A world whose arm goals drive directly."""
 
     def __init__(self, world: World) -> None:
         cell, start = world.cell, world.joints()
@@ -106,7 +107,7 @@ def stage_pick(cell: Cell, objects: str, rng: np.random.Generator) -> tuple[Rig,
         if math.dist(start[:2], (other.x, other.y)) < 0.22:
             start[2] = max(start[2], max(solid[:, 2].max() for solid in other.item.solids) + 0.04)
     start[:3] = Reach(cell).clamp(start[:3])
-    rig = Rig(_standing_world(cell, rng, standing_at(cell, start), placed))
+    rig = Rig(standing_world(cell, rng, standing_at(cell, start), placed))
     return rig, PickExpert(rig.world, rig.bodies[0]), hover
 
 
@@ -127,7 +128,7 @@ def stage_place(
         grasp[5] += wrap(yaw + item.yaw - grasp[5], np.pi)
         grasp += GRASP_SPREAD * np.clip(rng.normal(size=6), (-2, -2, 0, -2, -2, -2), 2)
         start = replace(standing_at(cell, grasp), opening=min(width + 0.01, cell.gripper.stroke))
-        rig = Rig(_standing_world(cell, rng, start, [item, container]))
+        rig = Rig(standing_world(cell, rng, start, [item, container]))
         while not rig.grip.holding and rig.world.time < 0.6:
             rig.step(Goal(grasp, 0.0))
 
@@ -145,7 +146,7 @@ def stage_place(
 def stage_tray(cell: Cell, objects: str, rng: np.random.Generator, menu: trays.Menu) -> World:
     """A tray within reach, with its spoons come to rest."""
     placed = trays.lay(rng, objects, trays.spoon_count(rng), cell.belt.width, menu)
-    world = _standing_world(cell, rng, standing_at(cell), placed)
+    world = standing_world(cell, rng, standing_at(cell), placed)
     while world.time < SETTLING * any("on another" in each.item.name for each in placed):
         world.step()
     return world

@@ -1,5 +1,6 @@
 """Checkpoints: one safetensors file with the weights, the network's shape and its preprocessing."""
 
+import hashlib
 import json
 import zlib
 from collections.abc import Callable
@@ -26,6 +27,11 @@ Built = TypeVar("Built", bound=Model)
 def shipped(skill: str) -> Path:
     """The weights that come with GEM for a skill."""
     return CANTEEN if skill == "canteen" else SHIPPED
+
+
+def digest(path: Path) -> str:
+    """The SHA-256 by which results name a checkpoint."""
+    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def save(network: Model, path: Path, notes: dict[str, str] | None = None) -> None:

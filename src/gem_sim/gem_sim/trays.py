@@ -37,7 +37,7 @@ class Menu:
 
 
 BENCHMARK = Menu()
-CLOSE_CALLS = Menu(others=(4, 6), dishes=0.2, food=0.5, face_down=0.4)
+CLOSE_CALLS = Menu(others=(3, 5), dishes=0.2, food=0.6, face_down=0.35, stacked=0.6)
 PILES = Menu(dishes=0.35, food=0.4, face_down=0.25, stacked=0.8)
 
 

@@ -33,7 +33,11 @@ class Baseline(Model):
         self.skills = skill_table(config.skills, SKILL)
         state = width if config.baseline == "act" else config.features
         self.state = mlp(STATE + SKILL, 2 * state, state)
-        self.project = nn.Identity() if history > 1 else nn.Linear(encoder.width, width)
+        self.project = (
+            nn.Identity()
+            if history > 1
+            else nn.Sequential(nn.LayerNorm(encoder.width), nn.Linear(encoder.width, width))
+        )
         self._shape = history, state + encoder.count * width
         self.given = history * self._shape[1]
         self.status = mlp(self.given, 64, len(Status))
