@@ -11,6 +11,8 @@ import pytest
 
 pytest.importorskip("gem_msgs", reason="needs ROS 2 and gem_msgs; run `make setup`")
 from mock_cell import GEM, running
+from nav_msgs.msg import Odometry
+from std_msgs.msg import Bool
 from test_command_line import gem
 
 from gem_core.values import Phase
@@ -18,6 +20,8 @@ from gem_learning.dataset import Dataset
 from gem_policy import checkpoint
 from gem_ros import convert, topics
 from gem_ros.base import Latest
+from gem_ros.stamps import header
+from gem_teleop.node import ODOMETRY
 from gem_teleop.playback import Playback
 
 
@@ -57,6 +61,38 @@ def test_keys_move_the_arm_and_a_kept_episode_outlives_a_full_disk_and_a_kill(tm
         np.testing.assert_array_equal(played.points, seen.points)
         np.testing.assert_array_equal(played.colors, seen.colors)
         np.testing.assert_array_equal(played.tool_pose, seen.tool_pose)
+
+
+def test_a_handles_odometry_moves_the_arm():
+    with running("teleop", device="handle") as operator:
+        poses, clutch = ODOMETRY.publisher(operator.node), topics.CLUTCH.publisher(operator.node)
+        operator.until(lambda: operator.task.value.phase == Phase.GUIDED and poses.get_subscription_count())
+        height = Latest(operator.node, topics.CLOUD, lambda it: convert.to_cloud(it).tool_pose[2])
+        operator.until(lambda: height.value)
+        began, first = operator.now, height.value
+
+        def lower():
+            message = Odometry(header=header(operator.now))
+            message.pose.pose.position.z = 1.5 - 0.05 * (operator.now - began)
+            poses.publish(message)
+            clutch.publish(Bool(data=True))
+            return height.value < first - 0.05
+
+        operator.until(lower, 60)
+        assert operator.now - began > 0.95
+
+
+def test_a_working_cell_is_recorded_a_bag_an_object(tmp_path, cell):
+    words = "up sim record:=true count:=2 belt_speed:=0.25 real_time_factor:=0"
+    result = gem(*words.split(), cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    result = gem("import-bag", "runs/bags", "--cell", "panda", cwd=tmp_path)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert (
+        len(list(tmp_path.glob("runs/bags/episode-*")))
+        >= len(list(tmp_path.glob("runs/taught/*.safetensors")))
+        == 2
+    )
 
 
 def test_a_handles_pick_is_recorded_imported_and_trained_on(tmp_path, shipped):

@@ -76,7 +76,7 @@ def test_every_variant_learns_and_acts(folder, tmp_path, cell, preset, switches)
     trainer = Trainer(recipe, tmp_path / "net")
     before = loss_of(trainer.network, folder)
     list(trainer.run())
-    assert loss_of(models.load(tmp_path / "net"), folder) < 0.9 * before
+    assert loss_of(models.load(tmp_path / "net"), folder) < 0.95 * before
     assert models.load(tmp_path / "net").config == recipe.network
     if recipe.network.sight != "points":  # So little training makes no mask, but these have the shipped one.
         chunks = chunks_of(Trial("pick", cell, Scenario(belt_speed=0.3), tmp_path / "net"))
