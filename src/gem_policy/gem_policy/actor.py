@@ -15,6 +15,8 @@ from gem_policy.model import Model
 
 NO_TASK = Task(0.0, "pick", Phase.IDLE, 0, 0, 0.0, False, False)
 
+LINGER, COMMIT = 1.0, 0.6  # Seconds.
+
 
 class Actor:
     """Takes thinned clouds that are not empty."""
@@ -29,6 +31,7 @@ class Actor:
         self._attempt = attempt
         self._memory = self._network.blank_memory(1)
         self._remembered = self._planned = -math.inf
+        self._progressed, self._held = math.inf, False
         # One draw for a whole attempt keeps a denoising head to one mode.
         draws = np.random.default_rng(abs(attempt))
         self._noise = torch.tensor(
@@ -74,13 +77,22 @@ class Actor:
             0
         ]
 
+    def _patience(self, stamp: float, task: Task) -> float:
+        """How long a chunk is left to run.
+
+        A network in doubt between two grasps can put off the way down in every new chunk, and so for ever.
+        """
+        if task.phase != Phase.INTERACT or task.placing or task.holding != self._held:
+            self._progressed, self._held = stamp, task.holding
+        return max(self._network.config.replan, COMMIT * (stamp - self._progressed > LINGER))
+
     @torch.inference_mode()
     def act(self, seen: Observation, tokens: Tensor | None = None) -> Advice | None:
         """The next actions, unless the last are to run on. `tokens` are from `look`, if it saw the crop."""
         network, cloud, task = self._network, seen.cloud, seen.task
         if task.attempt != self._attempt:
             self._reset(task.attempt)
-        if 0 < cloud.stamp - self._planned < network.config.replan - ACTION_PERIOD / 2:
+        if 0 < cloud.stamp - self._planned < self._patience(cloud.stamp, task) - ACTION_PERIOD / 2:
             return None
         self._planned = cloud.stamp
         context = network.context(
