@@ -37,6 +37,7 @@ CONTAINER_WAIT = 15.0
 PRESS, PRESS_TIME = 0.002, 0.4
 SAG = 0.02
 HARD_PRESS = 4  # Times the contact distance.
+SECOND_THOUGHT = 0.08  # One chunk alone opens no grasp: closing and opening by turns would show no hold.
 AJAR = 0.008
 ARRIVED = 0.02
 OVER_BIN = 0.04  # The tool is there by the time that the fingers have let go.
@@ -66,7 +67,7 @@ class Sequence:
         self._since = self._opening_then = 0.0  # At the start of the phase.
         self._goal = self._at(cell.ready, cell.gripper.stroke)
         self._start = np.zeros(3)  # The anchor when the interaction began.
-        self._checked = -math.inf
+        self._checked = self._closed_at = -math.inf
         self._grasp_height = math.inf  # The tool's lowest since the fingers were told to close.
         self._grasped_height = self._grasped_at = 0.0
         self._spot: Spot | None = None
@@ -280,6 +281,10 @@ class Sequence:
         if goal is None:
             self._enter(Phase.RETREAT, seen)
             return None
+        if not goal.opening:
+            self._closed_at = seen.now
+        elif not self.hang and 0 < seen.now - self._closed_at < SECOND_THOUGHT:
+            goal = replace(goal, opening=0.0)
         if seen.grip.holding:  # Whatever the network says, the item is not pressed into the belt.
             goal.pose[2] = max(goal.pose[2], self.hang - PRESS)
         looking = self.skill == "rotate" and not self.hang and chunk.stamp < self._since + LOOK_TIME
