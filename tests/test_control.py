@@ -117,6 +117,25 @@ def test_when_the_actions_run_out_it_backs_off(cell, kinematics, trouble):
     assert_within_limits(cell.arm, bench.commands)
 
 
+@pytest.mark.parametrize(("width", "held"), [(0.002, True), (0.0, False)])
+def test_a_thin_thing_is_held_and_closing_on_nothing_ends_the_attempt(cell, kinematics, width, held):
+    bench = Bench(cell, kinematics, 0.1)
+    bench.run(2)
+    attempt, bench.close, bench.width = bench.control.task.attempt, True, width
+    bench.run(1.5)
+    assert (bench.control.task.holding, bench.control.task.attempt == attempt) == (held, held)
+
+
+def test_chunks_that_close_and_open_by_turns_still_take_hold(cell, kinematics):
+    bench = Bench(cell, kinematics, 0.1)
+    bench.run(2)
+    bench.width = 0.04
+    for _ in range(15):
+        bench.close = not bench.close
+        bench.run(0.05)
+    assert bench.control.task.holding
+
+
 def test_an_object_that_is_not_grasped_is_let_go_and_counted(cell, kinematics):
     bench = Bench(cell, kinematics, 0.4)
     assert bench.run(5)[:, 0].max() < 0.62

@@ -69,6 +69,14 @@ def test_the_memory_gate_keeps_or_replaces_and_slots_differ():
     )
 
 
+def test_the_canteens_network_lets_its_chunks_run_on_once_it_has_lingered(cell, shipped, rng):
+    cloud, planned = slab_cloud(rng), {}
+    for skill, network in (("pick", shipped), ("canteen", checkpoint.load(checkpoint.CANTEEN))):
+        policy, task = Policy(cell, network), replace(TASK, skill=skill)
+        planned[skill] = [at for at in range(40) if act(policy, replace(cloud, stamp=at / 20), task)[1]]
+    assert planned == {"pick": list(range(40)), "canteen": [*range(21), 32]}
+
+
 def test_the_memory_shapes_actions_until_a_new_attempt(cell, shipped, rng):
     policy, cloud = Policy(cell, shipped), slab_cloud(rng, yaw=2.356)
     first = act(policy, cloud)[1].offsets

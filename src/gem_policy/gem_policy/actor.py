@@ -15,7 +15,7 @@ from gem_policy.model import Model
 
 NO_TASK = Task(0.0, "pick", Phase.IDLE, 0, 0, 0.0, False, False)
 
-LINGER, COMMIT = 1.0, 0.6  # Seconds.
+COMMIT = 0.6  # Seconds.
 
 
 class Actor:
@@ -82,9 +82,10 @@ class Actor:
 
         A network in doubt between two grasps can put off the way down in every new chunk, and so for ever.
         """
-        if task.phase != Phase.INTERACT or task.placing or task.holding != self._held:
+        if task.phase != Phase.INTERACT or task.placing or task.holding != self._held or stamp < self._progressed:
             self._progressed, self._held = stamp, task.holding
-        return max(self._network.config.replan, COMMIT * (stamp - self._progressed > LINGER))
+        config = self._network.config
+        return COMMIT if config.linger and stamp - self._progressed > config.linger else config.replan
 
     @torch.inference_mode()
     def act(self, seen: Observation, tokens: Tensor | None = None) -> Advice | None:

@@ -43,6 +43,7 @@ class ModelConfig(Section):
     preprocessing: Preprocessing = Preprocessing()
     cameras: Depth = 2  # Where it sees images.
     replan: float = Field(default=0.0, ge=0, le=0.5)  # The seconds that a chunk is left to run.
+    linger: float | None = Field(default=None, gt=0)  # After so long at a grasp, chunks are left to run on.
 
     @property
     @abstractmethod

@@ -12,8 +12,8 @@ from gem_core.cell import Box
 from gem_core.values import CLOCK_JUMP, Array, Cloud
 from gem_policy.sorter import CELL, LOWEST, STEP, STRIDE, Sorter, plan
 
-LOOK_EVERY = 0.09  # Seconds.
-FIXED_WEIGHT, WRIST_WEIGHT = 0.25, 0.5
+LOOK_EVERY = 0.14  # Seconds.
+FIXED_WEIGHT, WRIST_WEIGHT = 0.35, 0.65
 CERTAIN, PRIOR, ENOUGH = 8.0, -3.0, 1.0  # Logits.
 LEAST_CELLS, LADEN = 25, 6
 SMOOTHING = 0.3

@@ -44,7 +44,9 @@ class Network(Model):
         """A copy with this sorter, whose one skill is the canteen's. Pick stands in until that is trained."""
         row = self.config.skill_index("canteen" if "canteen" in self.config.skills else "pick")
         copy = Network(
-            self.config.model_copy(update={"skills": ("canteen",), "sorter": sorter.out.in_channels})
+            self.config.model_copy(
+                update={"skills": ("canteen",), "sorter": sorter.out.in_channels, "linger": 1.0}
+            )
         )
         changes = sorter.state_dict(prefix="sorter.") | {"skills.weight": self.skills.weight[row, None]}
         copy.load_state_dict(self.state_dict() | changes)
