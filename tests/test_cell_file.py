@@ -45,6 +45,20 @@ def test_a_mistake_is_named_with_its_line(tmp_path, cell_text, right, wrong, cau
     assert cause in str(caught.value)
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "[" * 17 + "]" * 17,
+        "a0: &a0 {x: 1}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}\n" for n in range(40)),
+    ],
+    ids=["deep", "aliases"],
+)
+def test_yaml_past_the_limits_is_refused(tmp_path, content):
+    (tmp_path / "cell.yaml").write_text(content)
+    with pytest.raises(GemError, match="nested over 16 deep, or more than 10000 values"):
+        load_cell(tmp_path / "cell.yaml")
+
+
 def test_damaged_files_give_one_line_or_a_cell(tmp_path, cell_text, rng):
     refused = 0
     for _ in range(200):

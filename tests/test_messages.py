@@ -43,6 +43,17 @@ def test_message_constants_match_the_enums():
     assert all(getattr(msg.ActionChunk, status.name) == status for status in Status)
 
 
+def test_an_oversized_image_is_refused_before_it_is_read():
+    frame = Frame(
+        "wrist", 2.5, np.ones((4, 6), np.uint16), 0.001, np.ones((4, 6, 3), np.uint8), pinhole(6, 4, 80)
+    )
+    messages = images.from_frame(frame)
+    for message in messages:
+        message.width = message.height = 4000
+    with pytest.raises(GemError, match="4000x4000 is more pixels"):
+        images.to_frame("wrist", *messages)
+
+
 def test_images_in_other_layouts_give_the_same_frame(rng):
     pixels = (
         rng.integers(4000, size=(4, 6), dtype=np.uint16),

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, fie
 
 from gem_core.errors import ConfigError
 
-MAX_BYTES = 100_000
+MAX_BYTES, MAX_DEPTH, MAX_VALUES = 100_000, 16, 10_000
 
 
 class Section(BaseModel):
@@ -50,6 +50,22 @@ class _Loader(yaml.SafeLoader):
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole)
 
 
+def _check_size(content: bytes) -> None:
+    """Refuse YAML that is nested too deep, or whose aliases stand for too much."""
+    opened: list[tuple[str | None, int]] = []
+    sizes, count = {}, 0
+    for event in yaml.parse(content, _Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, count))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = count - before
+        count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(opened) > MAX_DEPTH or count > MAX_VALUES:
+            problem = f"nested over {MAX_DEPTH} deep, or more than {MAX_VALUES} values"
+            raise yaml.MarkedYAMLError(None, None, problem, event.start_mark)
+
+
 def build(model: type[S], **values: object) -> S:
     """A `model` from settings that a user gave on a command line."""
     try:
@@ -65,7 +81,7 @@ def load(model: type[S], path: Path, kind: str) -> S:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ConfigError(f"{kind} {path}: larger than {MAX_BYTES} bytes")
-        content = path.read_bytes()
+        _check_size(content := path.read_bytes())
         return model.model_validate(yaml.load(content, _Loader), context={"folder": path.parent})
     except OSError as error:
         raise ConfigError(f"{kind} {path}: {error.strerror}") from error

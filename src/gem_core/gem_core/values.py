@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gem_core.errors import UnknownChoiceError
+from gem_core.errors import GemError, UnknownChoiceError
 
 Array = NDArray[Any]
 
@@ -21,6 +21,7 @@ PAIRED = ("put", "insert")  # Skills whose item is followed by a container.
 ACTION_PERIOD = 0.05
 CONTROL_PERIOD = 0.005
 NO_TARGET = -1
+MAX_PIXELS = 3840 * 2160
 BELT_HEIGHT = 0.006  # Lower points are taken for the belt.
 CLOCK_JUMP = 0.5  # A stamp this far behind the one before means that the clock was reset.
 
@@ -29,6 +30,12 @@ def check_skill(name: str) -> None:
     """Refuse a name that is not a skill."""
     if name not in SKILLS:
         raise UnknownChoiceError("skill", name, SKILLS)
+
+
+def check_image_size(source: str, width: int, height: int) -> None:
+    """Refuse an image that could not be worked on in time."""
+    if width * height > MAX_PIXELS:
+        raise GemError(f"{source}: {width}x{height} is more pixels than 3840x2160; scale it down")
 
 
 class Phase(IntEnum):

@@ -82,7 +82,12 @@ class Actor:
 
         A network in doubt between two grasps can put off the way down in every new chunk, and so for ever.
         """
-        if task.phase != Phase.INTERACT or task.placing or task.holding != self._held or stamp < self._progressed:
+        if (
+            task.phase != Phase.INTERACT
+            or task.placing
+            or task.holding != self._held
+            or stamp < self._progressed
+        ):
             self._progressed, self._held = stamp, task.holding
         config = self._network.config
         return COMMIT if config.linger and stamp - self._progressed > config.linger else config.replan

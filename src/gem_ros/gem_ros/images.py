@@ -7,7 +7,7 @@ from sensor_msgs.msg import CameraInfo, Image
 
 from gem_core.cell import Camera
 from gem_core.errors import GemError, UnknownChoiceError
-from gem_core.values import Array, Frame, Intrinsics
+from gem_core.values import Array, Frame, Intrinsics, check_image_size
 from gem_ros.stamps import header, seconds
 from gem_ros.topics import Topic
 
@@ -65,6 +65,7 @@ def to_frame(camera: str, depth: Image, color: Image, info: CameraInfo) -> Frame
         raise GemError(
             f"camera {camera}: depth, colour and info are {', '.join(sizes)}; align depth to colour"
         )
+    check_image_size(f"camera {camera}", info.width, info.height)
     fx, _, cx, _, fy, cy = info.k[:6].tolist()
     if not (fx > 0 and fy > 0):
         raise GemError(f"camera {camera}: its camera info has no focal length")

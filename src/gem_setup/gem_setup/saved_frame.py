@@ -9,7 +9,7 @@ import yaml
 from PIL import Image, UnidentifiedImageError
 
 from gem_core.errors import GemError
-from gem_core.values import Array, Frame, Intrinsics
+from gem_core.values import Array, Frame, Intrinsics, check_image_size
 from gem_perception.lens import undistorted
 
 RECORDINGS = (".bag", ".db3")
@@ -29,17 +29,18 @@ def load_frame(path: Path, depth: Path | None, info: Path | None, scale: float |
         raise GemError(f"frame {path}: an image needs --depth and --info, and an .npz needs --info")
     try:
         if depth:
-            color = np.array(Image.open(path).convert("RGB"))
-            depths = np.load(depth) if depth.suffix.lower() == ".npy" else np.array(Image.open(depth))
+            color = np.array(_open(path).convert("RGB"))
+            depths = np.load(depth) if depth.suffix.lower() == ".npy" else np.array(_open(depth))
         else:
             with np.load(path) as arrays:
                 color, depths = arrays["rgb"].astype(np.uint8), arrays["depth"]
-    except (KeyError, ValueError, BadZipFile, UnidentifiedImageError) as error:
+    except (KeyError, ValueError, BadZipFile, UnidentifiedImageError, Image.DecompressionBombError) as error:
         raise GemError(f"frame {path}: cannot be read ({error})") from error
     if color.shape != (*depths.shape, 3):
         raise GemError(
             f"frame {path}: colour is {color.shape} and depth is {depths.shape}; align depth to colour"
         )
+    check_image_size(f"frame {path}", *depths.shape[1::-1])
     depths = (depths * (scale or (1.0 if depths.dtype.kind == "f" else 0.001))).astype(np.float32)
     readings = depths[np.isfinite(depths) & (depths > 0)]
     if not DISTANCE[0] < (distance := np.median(readings) if len(readings) else 0) < DISTANCE[1]:
@@ -47,6 +48,13 @@ def load_frame(path: Path, depth: Path | None, info: Path | None, scale: float |
             f"frame {path}: its median depth is {distance:.3g} m; set --depth-scale to metres a unit"
         )
     return undistorted(Frame(path.stem, 0.0, depths, 1.0, color, _intrinsics(info, depths)))
+
+
+def _open(path: Path) -> Image.Image:
+    """Its size is known before its pixels are read."""
+    image = Image.open(path)
+    check_image_size(f"frame {path}", *image.size)
+    return image
 
 
 def _intrinsics(path: Path, depths: Array) -> Intrinsics:
