@@ -77,7 +77,7 @@ def test_a_plan_has_each_cameras_top(cell):
     colors = np.array([(1, 1, 1, 255), (9, 8, 7, 255), (2, 2, 2, 0), (3, 3, 3, 0)], np.uint8)
     image = plan(Cloud(0.0, points.astype(np.float32), colors, np.zeros(6), 0.0), cell.view)
     assert np.argwhere(image.any(axis=2)).tolist() == [[190, 46]]
-    assert image[190, 46].tolist() == [30, 100, 9, 8, 7]
+    assert image[190, 46].tolist() == [30, 100, 9, 8, 7, 30, 50, 57, 57]
 
 
 @pytest.mark.parametrize("speed", [0.1, -0.23])
@@ -93,7 +93,9 @@ def test_evidence_rides_with_the_belt_and_outlasts_being_hidden(cell, speed):
         spoon, dish = ((abs(floor - (x + gap, 0)) < (0.03, 0.02)).all(axis=1) for gap in (0, 0.2))
         points = np.column_stack([floor, 0.02 * spoon + 0.012 * dish]).astype(np.float32)
         points = points[abs(floor[:, 0] - x) > 0.06] if frame > 12 else points
-        found = evidence.wanted(Cloud(frame * 0.05, points, np.zeros((len(points), 4), np.uint8), None, 0.0))
+        found = evidence.wanted(
+            Cloud(frame * 0.05, points, np.zeros((len(points), 4), np.uint8), np.ones(6), 0.0)
+        )
         assert frame or not len(found)  # One look is not enough.
     np.testing.assert_allclose(found.mean(axis=0), (x, 0, 0.02), atol=0.008)
 

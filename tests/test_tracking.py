@@ -26,6 +26,21 @@ def follow(cell, points_at, seconds, task_at=lambda time: None):
     ]
 
 
+def test_spoons_side_by_side_get_a_track_each(cell):
+    handle = np.mgrid[0:0.16:0.005, 0:0.011:0.005, 0.01:0.011].reshape(3, -1).T
+    task = Task(0.0, "canteen", Phase.WAIT, -1, 0, 0.08, False, False)
+
+    def spoons(time):  # The second comes into the mask later.
+        return np.vstack([handle + np.array([0.1 * time, y, 0]) for y in ((0, 0.03) if time > 0.5 else (0,))])
+
+    tracks = follow(cell, spoons, 1.5, lambda time: task)[-1].tracks
+    np.testing.assert_allclose(
+        [(*each.position[1:], each.velocity[0]) for each in tracks],
+        [(0.005, 0.01, 0.1), (0.035, 0.01, 0.1)],
+        atol=0.003,
+    )
+
+
 def test_the_posterior_matches_textbook_conditioning(rng):
     times, values, variances = np.linspace(-1, -0.1, 15), rng.normal(0, 0.01, 15), rng.uniform(1e-6, 1e-5, 15)
 

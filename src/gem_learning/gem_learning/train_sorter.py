@@ -14,7 +14,7 @@ from gem_learning.optimiser import Optimiser
 from gem_learning.training_state import TrainingState, rate_share
 from gem_policy import checkpoint
 from gem_policy.network import Network
-from gem_policy.sorter import Sorter
+from gem_policy.sorter import BOTTOMS, COLOR, LAYERS, OFFSETS, Sorter
 
 WIDTH = 32
 BATCH = 16
@@ -23,10 +23,16 @@ LEARNING_RATE = 3e-3
 
 def _varied(plans: Tensor) -> Tensor:
     """A batch that is mirrored, turned and recoloured at random."""
-    plans = plans.flip([axis for axis in (1, 2) if torch.rand(()) < 0.5])
-    plans = plans.transpose(1, 2) if torch.rand(()) < 0.15 else plans
-    plans = plans[..., [0, 1, *(2 + torch.randperm(3)).tolist(), 5]]
-    plans[::4, ..., 2:5] = 255 - plans[::4, ..., 2:5]
+    order = list(range(LAYERS + 1))
+    order[COLOR:BOTTOMS] = (COLOR + torch.randperm(3)).tolist()
+    if torch.rand(()) < 0.15:
+        plans, order[OFFSETS:LAYERS] = plans.transpose(1, 2), [OFFSETS + 1, OFFSETS]
+    plans = plans[..., order]
+    for axis in (0, 1):
+        if torch.rand(()) < 0.5:
+            plans = plans.flip(1 + axis)
+            plans[..., OFFSETS + axis].neg_()  # For bytes, that is a mirror about 128.
+    plans[::4, ..., COLOR:BOTTOMS] = 255 - plans[::4, ..., COLOR:BOTTOMS]
     return plans
 
 
@@ -57,9 +63,9 @@ class SorterTrainer:
             self._rate.fill_(LEARNING_RATE * rate_share(self.step, self._steps))
             torch.manual_seed(np.random.default_rng(self.step).integers(1 << 32))
             plans = _varied(self._plans[torch.randint(len(self._plans), (BATCH,))])
-            labels, seen = plans[..., 5].float(), plans[..., :2].amax(-1) > 0
+            labels, seen = plans[..., LAYERS].float(), plans[..., :COLOR].amax(-1) > 0
             with torch.autocast("cpu", torch.bfloat16, self._bfloat16):
-                logits = self._sorter(plans[..., :5]).float()
+                logits = self._sorter(plans[..., :LAYERS]).float()
                 loss = 100 * functional.binary_cross_entropy_with_logits(logits, labels, seen.float())
                 self._sorter.zero_grad()
                 torch.autograd.backward(loss)

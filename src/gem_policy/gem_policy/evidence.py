@@ -1,4 +1,4 @@
-"""Adds up a sorter's logits over time, on a plan that rides along with the belt.
+"""Averages a sorter's logits over time, on a plan that rides along with the belt.
 
 One look from afar can take a fork for a spoon, and the hand hides what it is about to grasp. The belt's
 motion is found by laying each plan over the heights that are remembered.
@@ -13,8 +13,10 @@ from gem_core.values import CLOCK_JUMP, Array, Cloud
 from gem_policy.sorter import CELL, LOWEST, STEP, STRIDE, Sorter, plan
 
 LOOK_EVERY = 0.14  # Seconds.
-FIXED_WEIGHT, WRIST_WEIGHT = 0.35, 0.65
-CERTAIN, PRIOR, ENOUGH = 8.0, -3.0, 1.0  # Logits.
+FIXED_WEIGHT, WRIST_WEIGHT = 0.13, 0.22  # Of a new look in the average.
+LEAST, PRIOR = -6.0, -3.0  # Logits.
+DOUBT = 1.5  # Added to a fixed camera's logits, so that the wrist comes to look at what is doubtful.
+HAND, FINGERTIPS = 0.06, 0.014  # What is this near the tool, and no further below it, may be a finger.
 LEAST_CELLS, LADEN = 25, 6
 SMOOTHING = 0.3
 ALONG, ACROSS = 8, 1  # The most cells that the belt moves between two clouds.
@@ -75,6 +77,9 @@ class Evidence:
         """(N, 3) points on the tops of the wanted objects, hidden parts included."""
         image = plan(cloud, self._view)
         heights = np.maximum(image[..., 0], image[..., 1]).astype(np.float32)
+        ends = (cloud.tool_pose[:2] - self._view.lower[:2] + [[-HAND], [HAND]]) / CELL
+        near = heights[tuple(slice(*each) for each in ends.T.clip(0).astype(int))]
+        near[near > (cloud.tool_pose[2] - FINGERTIPS - LOWEST) / STEP] = 0
         if not 0 < cloud.stamp - self._stamp < CLOCK_JUMP / 2:
             self._heights, self._logits, self._looked = heights, np.full_like(heights, PRIOR), -np.inf
         self._stamp, move = cloud.stamp, _shift(self._heights, heights)
@@ -82,11 +87,12 @@ class Evidence:
         if cloud.stamp - self._looked > LOOK_EVERY:
             self._looked = cloud.stamp
             for part in _laden(heights):
-                weights = np.where(image[part, :, 1] > 0, WRIST_WEIGHT, FIXED_WEIGHT) * (heights[part] > 0)
-                logits = self._logits[part] + weights * self._sorter.logits(image[part])
-                self._logits[part] = logits.clip(-CERTAIN, CERTAIN)
+                wrist, before = image[part, :, 1] > 0, self._logits[part]
+                weights = np.where(wrist, WRIST_WEIGHT, FIXED_WEIGHT) * (heights[part] > 0)
+                look = self._sorter.logits(image[part]) + DOUBT * ~wrist
+                self._logits[part] = np.maximum(before + weights * (look - before), LEAST)
 
-        enough = self._logits > ENOUGH
+        enough = self._logits > 0
         rows, columns = np.divmod(np.flatnonzero(enough), enough.shape[1])
         groups = ndimage.label(enough, np.ones((3, 3)))[0][rows, columns]
         kept = np.bincount(groups, minlength=1)[groups] >= LEAST_CELLS

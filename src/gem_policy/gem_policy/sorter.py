@@ -16,30 +16,38 @@ from gem_policy.state import soft
 CELL = 0.005  # A voxel's side.
 STRIDE = 8
 LOWEST, STEP = -0.008, 0.0004  # Heights are bytes, and 0 is none. Points over the last are left out.
-CHANNELS = 9
+TOPS, COLOR, BOTTOMS, OFFSETS, LAYERS = 0, 2, 5, 7, 9  # Where each begins in a plan.
+CHANNELS = 13
 
 
 @njit(cache=True, nogil=True)
 def _project(points: Array, colors: Array, x: float, y: float, image: Array) -> None:
     rows, columns, _ = image.shape
     for index in range(len(points)):
-        row, column = int((points[index, 0] - x) / CELL), int((points[index, 1] - y) / CELL)
-        height = max(int((points[index, 2] - LOWEST) / STEP), 1)
+        along, across = (points[index, 0] - x) / CELL, (points[index, 1] - y) / CELL
+        row, column, height = int(along), int(across), max(int((points[index, 2] - LOWEST) / STEP), 1)
         if height < 256 and 0 <= row < rows and 0 <= column < columns:
-            camera = colors[index, 3] // 128
-            if height > max(image[row, column, 0], image[row, column, 1]):
+            wrist = colors[index, 3] // 128
+            fixed_top, wrist_top = image[row, column, TOPS], image[row, column, TOPS + 1]
+            if height > wrist_top if wrist else height > fixed_top and not wrist_top:
                 for channel in range(3):
-                    image[row, column, 2 + channel] = colors[index, channel]
-            image[row, column, camera] = max(image[row, column, camera], height)
+                    image[row, column, COLOR + channel] = colors[index, channel]
+                image[row, column, OFFSETS] = 1 + int(255 * (along - row))
+                image[row, column, OFFSETS + 1] = 1 + int(255 * (across - column))
+            image[row, column, TOPS + wrist] = max(wrist_top if wrist else fixed_top, height)
+            if not 0 < image[row, column, BOTTOMS + wrist] < height:
+                image[row, column, BOTTOMS + wrist] = height
 
 
 def plan(cloud: Cloud, view: Box) -> Array:
-    """A byte image (along, across, 5) of a whole cloud.
+    """A byte image (along, across, LAYERS) of a whole cloud.
 
-    Its channels are the greatest height from the fixed cameras, that from the wrist, and the top's colour.
+    It has the top heights from the fixed cameras and from the wrist, the top's colour, the least heights,
+    and where in its cell the top voxel's mean lies. Those last show what is finer than a cell: the floor
+    between a fork's tines, and how far an edge reaches.
     """
     size = np.ceil(np.subtract(view.upper, view.lower)[:2] / CELL / STRIDE).astype(int) * STRIDE
-    image = np.zeros((*size, 5), np.uint8)
+    image = np.zeros((*size, LAYERS), np.uint8)
     _project(cloud.points, cloud.colors, *view.lower[:2], image)
     return image
 
@@ -53,7 +61,7 @@ class _Residual(nn.Conv2d):
 
 
 class Sorter(nn.Module):
-    """(B, H, W, 5) plans to a logit (B, H, W) that a cell holds a wanted object."""
+    """(B, H, W, LAYERS) plans to a logit (B, H, W) that a cell holds a wanted object."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -69,15 +77,18 @@ class Sorter(nn.Module):
         self.out = nn.Conv2d(width, 4, 1)
 
     def forward(self, plans: Tensor) -> Tensor:
-        codes = plans[..., :2].float()
+        codes = plans[..., :COLOR].float()
         seen = codes.clamp(max=1)
-        heights = (LOWEST + STEP * codes) * seen
-        colors = (plans[..., 2:] / 128 - 1) * seen.amax(-1, keepdim=True)
-        tokens = torch.cat([seen, 3 * soft(heights / 0.012), heights / 0.02, colors], -1).permute(0, 3, 1, 2)
+        heights, depths = (LOWEST + STEP * codes) * seen, STEP * (codes - plans[..., BOTTOMS:OFFSETS])
+        centred = (plans / 128 - 1) * seen.amax(-1, keepdim=True)
+        coarse = seen, 3 * soft(heights / 0.012), heights / 0.02, centred[..., COLOR:BOTTOMS]
+        tokens = torch.cat([*coarse, 3 * soft(depths / 0.008), 2 * centred[..., OFFSETS:]], -1).permute(
+            0, 3, 1, 2
+        )
         levels = [tokens := stage(tokens) for stage in self.down]
         for level in (1, 0):
-            coarse = functional.interpolate(self.up[level](functional.relu(tokens)), scale_factor=2)
-            tokens = self.merge[level](levels[level] + coarse)
+            wider = functional.interpolate(self.up[level](functional.relu(tokens)), scale_factor=2)
+            tokens = self.merge[level](levels[level] + wider)
         return functional.pixel_shuffle(self.out(functional.relu(tokens)), 2)[:, 0]
 
     @torch.inference_mode()

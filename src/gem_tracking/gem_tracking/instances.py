@@ -9,11 +9,11 @@ CELL = 0.015  # Objects two cells apart, seen from above, are always told apart.
 MIN_POINTS = 4
 
 
-def separate(points: Array) -> list[Array]:
+def separate(points: Array, cell: float = CELL) -> list[Array]:
     """Connected groups of (N, 3) points, largest first."""
     if len(points) < MIN_POINTS:
         return []
-    rows, columns = ((points[:, :2] - points[:, :2].min(axis=0)) / CELL).astype(int).T
+    rows, columns = ((points[:, :2] - points[:, :2].min(axis=0)) / cell).astype(int).T
     occupied = np.zeros((rows.max() + 1, columns.max() + 1), bool)
     occupied[rows, columns] = True
     labels = ndimage.label(occupied, np.ones((3, 3)))[0][rows, columns]

@@ -17,6 +17,7 @@ HAND_RADIUS = 0.15  # What is held mostly lies this near the tool.
 ITEM_RADIUS = 0.22
 HANG_MARGIN, RIM_MARGIN = 0.006, 0.003
 EDGE = 0.01
+SORTED_CELL = 0.0075
 
 
 class Tracking:
@@ -52,8 +53,10 @@ class Tracking:
 
         known = [target for target in self._targets if target.id != gripped]
         pieces: dict[int, list[Array]] = {}
-        for instance in separate(points):
-            owner = self._owner(instance, known, stamp)
+        instances = separate(points, SORTED_CELL) if sorting else separate(points)
+        owners = self._one_each(instances, known, stamp) if sorting else None
+        for index, instance in enumerate(instances):
+            owner = self._owner(instance, known, stamp) if owners is None else owners.get(index)
             hidden = self._cut_off(instance) or (in_hand and self._of_item(instance, mask))
             if owner is None and len(instance) >= NEW_POINTS and not hidden:
                 owner = Target(next(self._ids), stamp, instance)
@@ -100,6 +103,21 @@ class Tracking:
             if distance < min(target.outline.radius + GATE + 2 * doubt, nearest):
                 best, nearest = target, float(distance)
         return best
+
+    @classmethod
+    def _one_each(cls, instances: list[Array], targets: list[Target], stamp: float) -> dict[int, Target]:
+        """Each target keeps its nearest instance only. A sorter's objects are whole, and close together."""
+        owned: dict[int, Target] = {}
+        for target in targets:
+            place = target.track.at(stamp)[0][:2]
+            distances = {
+                index: np.linalg.norm(instance[:, :2].mean(axis=0) - place)
+                for index, instance in enumerate(instances)
+                if cls._owner(instance, targets, stamp) is target
+            }
+            if distances:
+                owned[min(distances, key=distances.__getitem__)] = target
+        return owned
 
     def _cut_off(self, points: Array) -> bool:
         """An object across an end of the view seems to move at half its speed."""
