@@ -11,12 +11,13 @@ from scipy.spatial import ConvexHull
 from test_command_line import gem
 
 from gem_control.tally import Tally
+from gem_core.cell import Box
 from gem_core.errors import ConfigError
 from gem_core.geometry import turn
 from gem_core.values import CONTROL_PERIOD, Cloud, Outcome
 from gem_learning import surveys
 from gem_learning.evaluate import Trial, evaluate
-from gem_learning.train_sorter import SorterTrainer
+from gem_learning.train_sorter import SorterTrainer, _varied
 from gem_policy import checkpoint
 from gem_policy.evidence import Evidence
 from gem_policy.sorter import plan
@@ -103,12 +104,35 @@ def test_evidence_rides_with_the_belt_and_outlasts_being_hidden(cell, speed):
 def test_a_sorter_learns_and_its_checkpoint_acts_as_pick_did(tmp_path, cell, shipped):
     plans = np.array(list(surveys.survey(cell, 0)))[:, 32:64, 24:56]
     losses = [
-        each["mask"] for each in SorterTrainer(plans, shipped, 25, tmp_path / "s.safetensors", False).run()
+        each["mask"] for each in SorterTrainer(plans, shipped, 80, tmp_path / "s.safetensors", False).run()
     ]
     assert losses[-1] < losses[0] / 3
     network = checkpoint.load(tmp_path / "s.safetensors")
     assert network.config.skills == ("canteen",)
     assert torch.equal(network.skills.weight[0], shipped.skills.weight[shipped.config.skill_index("pick")])
+
+
+def test_a_varied_plan_is_the_plan_of_a_mirrored_cloud(rng):
+    points = np.column_stack([rng.uniform(-0.039, 0.039, (300, 2)), rng.uniform(0, 0.05, 300)]).astype(
+        np.float32
+    )
+    colors = np.column_stack([np.full((300, 3), 99), 255 * rng.integers(2, size=300)]).astype(np.uint8)
+    view = Box(lower=(-0.04, -0.04, -0.01), upper=(0.0399, 0.0399, 0.1))
+    plans = [
+        plan(Cloud(0.0, (points[:, order] * (x, y, 1)).astype(np.float32), colors, None, 0.0), view).astype(
+            int
+        )
+        for order in ([0, 1, 2], [1, 0, 2])
+        for x in (1, -1)
+        for y in (1, -1)
+    ]
+    batch, found = torch.from_numpy(np.pad([plans[0]] * 2, [(0, 0)] * 3 + [(0, 1)]).astype(np.uint8)), set()
+    torch.manual_seed(0)
+    for _ in range(150):
+        varied = _varied(batch)[1, ..., :-1].numpy()
+        (same,) = np.flatnonzero([abs(each - varied).max() <= 1 for each in plans])
+        found.add(same)
+    assert len(found) == 8
 
 
 def test_the_counters_give_the_rate_of_the_last_five_minutes_of_work():

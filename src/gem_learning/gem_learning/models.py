@@ -1,6 +1,5 @@
 """Makes and loads a network of any kind: GEM's or a baseline."""
 
-import json
 from pathlib import Path
 
 from gem_learning.baselines import model as baselines
@@ -23,7 +22,7 @@ def load(path: Path) -> Model:
 
     def from_json(text: str) -> Model:
         return build(
-            (BaselineConfig if "baseline" in json.loads(text) else NetworkConfig).model_validate_json(text)
+            (BaselineConfig if checkpoint.is_baseline(text) else NetworkConfig).model_validate_json(text)
         )
 
     return checkpoint.read(path, from_json)

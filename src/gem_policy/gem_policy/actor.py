@@ -73,21 +73,16 @@ class Actor:
             return self.look(seen.cloud, seen.task, seen.anchor, scene=False)[2]
         if sight == "images":
             return encoder(torch.from_numpy(pictures.shrink(seen.frames))[None])[0]
-        return encoder(views.bare_views(*self._given(seen.cloud, seen.anchor, seen.task, 1), self._settings))[
-            0
-        ]
+        given = self._given(seen.cloud, seen.anchor, seen.task, 1)
+        return encoder(views.bare_views(*given, self._settings))[0]
 
     def _patience(self, stamp: float, task: Task) -> float:
         """How long a chunk is left to run.
 
         A network in doubt between two grasps can put off the way down in every new chunk, and so for ever.
         """
-        if (
-            task.phase != Phase.INTERACT
-            or task.placing
-            or task.holding != self._held
-            or stamp < self._progressed
-        ):
+        grasping = task.phase == Phase.INTERACT and not task.placing
+        if not grasping or task.holding != self._held or stamp < self._progressed:
             self._progressed, self._held = stamp, task.holding
         config = self._network.config
         return COMMIT if config.linger and stamp - self._progressed > config.linger else config.replan

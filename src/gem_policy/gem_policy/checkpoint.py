@@ -1,7 +1,6 @@
 """Checkpoints: one safetensors file with the weights, the network's shape and its preprocessing."""
 
 import hashlib
-import json
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -51,8 +50,13 @@ def load(path: Path = SHIPPED) -> Network:
     return read(path, _network)
 
 
+def is_baseline(config: str) -> bool:
+    """Whether a checkpoint's config is that of a baseline."""
+    return '"baseline":' in config
+
+
 def _network(config: str) -> Network:
-    if "baseline" in json.loads(config):
+    if is_baseline(config):
         raise CheckpointError("this checkpoint is a baseline's, which only `gem eval` and `gem train` take")
     return Network(NetworkConfig.model_validate_json(config))
 
@@ -69,8 +73,6 @@ def read(path: Path, build: Callable[[str], Built]) -> Built:
         raise CheckpointError(
             f"checkpoint {path}: its config is damaged ({error.errors()[0]['msg']})"
         ) from error
-    except json.JSONDecodeError as error:
-        raise CheckpointError(f"checkpoint {path}: its config is damaged ({error.msg})") from error
     except RuntimeError as error:
         raise CheckpointError(f"checkpoint {path}: its weights do not fit its config") from error
     if not all(tensor.isfinite().all() for tensor in weights.values()):
