@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
@@ -63,7 +63,7 @@ def _check_size(content: bytes) -> None:
         count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
         if len(opened) > MAX_DEPTH or count > MAX_VALUES:
             problem = f"nested over {MAX_DEPTH} deep, or more than {MAX_VALUES} values"
-            raise yaml.MarkedYAMLError(None, None, problem, event.start_mark)
+            raise yaml.MarkedYAMLError(None, None, problem, cast(yaml.Mark, event.start_mark))
 
 
 def build(model: type[S], **values: object) -> S:
