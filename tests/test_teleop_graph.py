@@ -35,6 +35,8 @@ def test_keys_move_the_arm_and_a_kept_episode_outlives_a_full_disk_and_a_kill(tm
                     operator.node, lambda it: live.update({(c := convert.to_cloud(it)).stamp: c})
                 )
                 operator.until(lambda: guidance.value and live and operator.task.value.phase == Phase.GUIDED)
+                assert not operator.call("gem/record/discard").success  # The recorder is ready.
+                operator.wait(0.5)
                 os.write(terminal, b"1")
                 operator.until(lambda: list(tmp_path.glob(".unfinished/*")))
                 operator.until(lambda: not os.write(terminal, b"f") or live[max(live)].tool_pose[2] < 0.2)

@@ -41,6 +41,7 @@ class RecorderNode(CellNode):
         self._standing: dict[str, bytes] = {}  # What may have been said once only, before the episode.
         cameras = [images.camera_topics(camera) for camera in self.cell.cameras.values()]
         streams = *(each for three in cameras for each in three), self.joint_states, topics.TASK
+        self._unheard = {self.resolve_topic_name(topic.name) for topic in streams}
         for topic in (*streams, topics.TRACKS, topics.ACTIONS, topics.GOAL):
             name = self.resolve_topic_name(topic.name)
             self._topics[name] = type_name(topic.kind)
@@ -48,11 +49,15 @@ class RecorderNode(CellNode):
             topic.subscribe(self, partial(self._on_message, name, stands), raw=True, least_depth=QUEUE)
         if self._automatic:
             topics.TASK.subscribe(self, lambda message: self._follow(convert.to_task(message)))
-        else:
-            for name, act in {"start": self._start, "keep": self._keep, "discard": self._discard}.items():
-                serve(self, f"gem/record/{name}", partial(self._answer, act))
+
+    def _offer_services(self) -> None:
+        """Only now: an episode that began before a stream was found could not be imported."""
+        for name, act in {"start": self._start, "keep": self._keep, "discard": self._discard}.items():
+            serve(self, f"gem/record/{name}", partial(self._answer, act))
 
     def findings(self) -> list[Finding]:
+        if self._unheard:
+            return [Finding("bag", Level.WARNING, f"nothing has come on {min(self._unheard)} yet")]
         state = f"recording {self._episode.path}" if self._episode else "not recording"
         return [Finding("bag", Level.ERROR if self._problem else Level.OK, self._problem or state)]
 
@@ -102,6 +107,10 @@ class RecorderNode(CellNode):
         return self._problem
 
     def _on_message(self, name: str, stands: bool, serialised: bytes) -> None:
+        if name in self._unheard:
+            self._unheard.remove(name)
+            if not (self._unheard or self._automatic):
+                self._offer_services()
         if stands:
             self._standing[name] = serialised
         try:
