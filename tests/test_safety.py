@@ -7,6 +7,7 @@ from test_control import Bench, assert_within_limits
 
 from gem_control.body import Body
 from gem_control.goal import Goal
+from gem_control.ik import solve
 from gem_control.limiter import JointLimiter
 from gem_control.servo import Servo
 from gem_control.stage import Control
@@ -78,6 +79,21 @@ def test_an_arm_that_stops_following_is_let_go_where_it_stands(cell, kinematics)
     assert apart.max() < 0.045
     assert np.abs(bench.commands[-1] - bench.stuck).max() < 0.001
     assert_within_limits(cell.arm, bench.commands)
+
+
+@pytest.mark.parametrize(("give", "halts"), [(0.04, False), (0.08, True)])
+def test_a_wrist_that_gives_way_on_landing_is_lifted_off_unless_it_goes_too_far(
+    cell, kinematics, give, halts
+):
+    bench, errors = Bench(cell, kinematics, 0.1), []
+    while bench.time < 3:
+        pose = kinematics.tool_pose(bench.commands[-7])
+        sunk = max(0.04 - pose[2], 0)
+        errors.append(give * min((sunk / 0.016) ** 2, 1))
+        bench.stuck = solve(kinematics, bench.commands[-7], pose + np.array([0, errors[-1], sunk, 0, 0, 0]))
+        bench.run(CONTROL_PERIOD)
+    assert max(errors) > cell.control.following_error
+    assert bool(bench.control.halted) == halts
 
 
 def test_it_is_not_armed_from_a_folded_posture(cell, kinematics):

@@ -16,6 +16,7 @@ from gem_core.values import CONTROL_PERIOD, Array, Command
 
 LAG_DOUBT = 0.005
 TURN_TOLERANCE = 0.4
+LANDED = 2.0  # Times the following error, for a tool that is being lifted off what it has come down on.
 SINGULAR = 30.0  # Radians of a joint to a metre of the tool.
 TURN_TIME = 0.15  # Seconds to reach full turning speed.
 
@@ -36,7 +37,7 @@ class Servo:
         self.pose, self.velocity = kinematics.pose_of(self._frames), np.zeros(3)
         self.held_up, self.astray, self.hindrance = 0.0, False, ""
         self._fence, self._body, self._pid = Fence(cell, kinematics), Body(cell, kinematics), Pid()
-        self._tolerance = control.following_error
+        self._tolerance, self._contact = control.following_error, control.contact
         self._home = np.array(cell.arm.home)
         self._lag, self._stroke = control.arm_lag, cell.gripper.stroke
         self._floor = cell.workspace.lower[2]
@@ -57,7 +58,10 @@ class Servo:
         behind = self._following_error(now - measured_at, tool_pose)
         # The lag is known only so well, and a tool on its way down is higher for any more of it.
         self.held_up = -float(behind[2]) - LAG_DOUBT * max(-float(self.velocity[2]), 0.0)
-        self.astray = math.hypot(*behind[:3]) > self._tolerance or abs(behind[3:]).max() > TURN_TOLERANCE
+        # The command sinks on while it brakes, and the wrist gives way to that. The lift undoes both.
+        landed = self.held_up > self._contact and goal.pose[2] > self.pose[2]
+        tolerance = self._tolerance * (LANDED if landed else 1)
+        self.astray = math.hypot(*behind[:3]) > tolerance or abs(behind[3:]).max() > TURN_TOLERANCE
         correction = self._pid.step(behind[:3])
         before, limiter = self.pose, self.limiter
         limiter.step(limiter.following(*goal.joints) if goal.joints else self._towards(goal, correction))
