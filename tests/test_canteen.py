@@ -84,7 +84,7 @@ def test_a_plan_has_each_cameras_top(cell):
 @pytest.mark.parametrize("speed", [0.1, -0.23])
 def test_evidence_rides_with_the_belt_and_outlasts_being_hidden(cell, speed):
     class Tall:
-        def logits(self, image):
+        def __call__(self, image):
             return np.where(image[..., 0] > 60, 5.0, -5.0)
 
     floor = np.mgrid[-0.6:0.6:0.005, -0.1:0.1:0.005].reshape(2, -1).T + 0.001

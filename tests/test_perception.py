@@ -38,8 +38,8 @@ def test_voxels_match_open3d(cell, kinematics, rng):
     assert isinstance(theirs, open3d.geometry.PointCloud)
     assert len(points) == pytest.approx(len(theirs.points), rel=0.001)
     distances, nearest = KDTree(np.asarray(theirs.points)).query(points)
-    # Single precision puts a few pixels on the other side of a voxel's wall.
-    assert np.mean(distances < 1e-5) > 0.995
+    # A place is kept to a 256th of a voxel, and single precision puts a few pixels over a voxel's wall.
+    assert np.mean(distances < VOXEL / 256) > 0.995
     assert (
         np.mean(np.abs(colors[:, :3] - 255 * np.asarray(theirs.colors)[nearest]).max(axis=1) < 0.51) > 0.995
     )

@@ -66,26 +66,29 @@ class Kinematics:
         return pose
 
 
+@njit
+def _compose(first: Array, second: Array, into: Array) -> None:
+    """Two rigid transforms as one. A call to BLAS would take ten times as long."""
+    for row in range(3):
+        x, y, z, shift = first[row]
+        for column in range(4):
+            into[row, column] = x * second[0, column] + y * second[1, column] + z * second[2, column]
+        into[row, 3] += shift
+
+
 @njit(cache=True)
 def chain_frames(origins: Array, axes: Array, positions: Array) -> Array:
     """(n + 1, 4, 4) frames of a chain of revolute joints."""
-    frames = np.empty_like(origins)
-    current = np.eye(4)
+    frames, rotation = origins.copy(), np.eye(4)
     for index in range(len(axes)):
         x, y, z = axes[index]
         cos, sin = math.cos(positions[index]), math.sin(positions[index])
         rest = 1 - cos
-        rotation = np.array(
-            (
-                (cos + x * x * rest, x * y * rest - z * sin, x * z * rest + y * sin, 0.0),
-                (x * y * rest + z * sin, cos + y * y * rest, y * z * rest - x * sin, 0.0),
-                (x * z * rest - y * sin, y * z * rest + x * sin, cos + z * z * rest, 0.0),
-                (0.0, 0.0, 0.0, 1.0),
-            )
-        )
-        current = current @ origins[index] @ rotation
-        frames[index] = current
-    frames[-1] = current @ origins[-1]
+        rotation[0, :3] = cos + x * x * rest, x * y * rest - z * sin, x * z * rest + y * sin
+        rotation[1, :3] = x * y * rest + z * sin, cos + y * y * rest, y * z * rest - x * sin
+        rotation[2, :3] = x * z * rest - y * sin, y * z * rest + x * sin, cos + z * z * rest
+        _compose(frames[index], rotation, frames[index])
+        _compose(frames[index], origins[index + 1], frames[index + 1])
     return frames
 
 

@@ -1,5 +1,7 @@
 """Depth images to voxel means: back-projection, transform, crop and averaging in one compiled pass."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -7,6 +9,10 @@ from gem_core.cell import Box
 from gem_core.values import Array, Frame
 
 VOXEL = 0.005
+# Sums of bytes are kept three to a word, so that a pixel takes three additions and not eight.
+BITS = 21
+FIELD, MOST = (1 << BITS) - 1, 1 << (BITS - 8)  # A voxel's pixels after that many are left out.
+PLACE, COLOR, COUNT = range(3)  # x, y, z within the cell; red, green, blue; pixels, and 255 for a wrist's.
 
 
 class VoxelGrid:
@@ -21,7 +27,7 @@ class VoxelGrid:
         # Only the pages that are touched take memory, so room for every cell costs nothing.
         self._slot_of_cell = np.zeros(cells, np.int32)
         self._cell_of_slot = np.zeros(cells + 1, np.int32)
-        self._sums = np.zeros((cells + 1, 8), np.float32)  # x, y, z, red, green, blue, wrist, count
+        self._sums = np.zeros((cells + 1, 3), np.int64)
         self._used = 0
 
     def add(self, frame: Frame, camera_to_belt: Array, wrist: bool) -> None:
@@ -31,9 +37,9 @@ class VoxelGrid:
         origin = (camera_to_belt[:3, 3] - self._lower) / self._size
         self._used = _accumulate(
             np.ascontiguousarray(frame.depth),
-            np.ascontiguousarray(frame.color),
+            np.ascontiguousarray(frame.color).reshape(len(frame.color), -1),
             np.column_stack([rays, origin]).astype(np.float32),
-            np.float32(255 * wrist),
+            1 | (255 * wrist) << BITS,
             self._extent,
             self._shape,
             self._slot_of_cell,
@@ -46,9 +52,19 @@ class VoxelGrid:
         """Points (N, 3) and colours (N, 4), as in `Cloud`. The grid is left empty."""
         used, self._used = self._used, 0
         cloud: tuple[Array, Array] = _drain(
-            self._slot_of_cell, self._cell_of_slot, self._sums, used, self._lower, self._size
+            self._slot_of_cell, self._cell_of_slot, self._sums, used, self._shape, self._lower, self._size
         )
         return cloud
+
+
+@njit
+def _pack(first: Any, second: Any, third: Any) -> Any:
+    return np.int64(first) | np.int64(second) << BITS | np.int64(third) << 2 * BITS
+
+
+@njit
+def _within(place: Any) -> Any:
+    return np.int32(place * np.float32(256)) & 255
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"})
@@ -56,7 +72,7 @@ def _accumulate(
     depth: Array,
     color: Array,
     pixel_to_grid: Array,
-    wrist: float,
+    tally: int,
     extent: Array,
     shape: Array,
     slot_of_cell: Array,
@@ -65,8 +81,8 @@ def _accumulate(
     used: int,
 ) -> int:
     height, width = depth.shape
-    xs, ys, zs = np.empty(width, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
-    cells = np.empty(width, np.int32)
+    cells, places, colors = np.empty(width, np.int32), np.empty(width, np.int64), np.empty(width, np.int64)
+    flat = sums.reshape(-1)
     columns = np.arange(width).astype(np.float32)
     (xu, xv, xw, x0), (yu, yv, yw, y0), (zu, zv, zw, z0) = pixel_to_grid
     x_end, y_end, z_end = extent
@@ -81,8 +97,10 @@ def _accumulate(
             y = (yu * columns[u] + yr) * d + y0
             z = (zu * columns[u] + zr) * d + z0
             inside = (d > 0) & (x >= 0) & (y >= 0) & (z >= 0) & (x < x_end) & (y < y_end) & (z < z_end)
-            xs[u], ys[u], zs[u] = x, y, z
+            places[u] = _pack(_within(x), _within(y), _within(z))
             cells[u] = np.int32(z) * layer + np.int32(y) * across + np.int32(x) if inside else -1
+        for u in range(width):
+            colors[u] = _pack(color[row, 3 * u], color[row, 3 * u + 1], color[row, 3 * u + 2])
         for u in range(width):
             if cells[u] < 0:
                 continue
@@ -93,29 +111,31 @@ def _accumulate(
                 slot = np.uint32(used)
                 slot_of_cell[cell] = slot
                 cell_of_slot[slot] = cell
-            sums[slot, 0] += xs[u]
-            sums[slot, 1] += ys[u]
-            sums[slot, 2] += zs[u]
-            sums[slot, 3] += np.float32(color[row, u, 0])
-            sums[slot, 4] += np.float32(color[row, u, 1])
-            sums[slot, 5] += np.float32(color[row, u, 2])
-            sums[slot, 6] += wrist
-            sums[slot, 7] += np.float32(1)
+            start = np.uint64(3) * slot
+            count = flat[start + np.uint64(COUNT)]
+            if count & FIELD < MOST:
+                flat[start + np.uint64(PLACE)] += places[u]
+                flat[start + np.uint64(COLOR)] += colors[u]
+                flat[start + np.uint64(COUNT)] = count + tally
     return used
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _drain(
-    slot_of_cell: Array, cell_of_slot: Array, sums: Array, used: int, lower: Array, size: float
+    slot_of_cell: Array, cell_of_slot: Array, sums: Array, used: int, shape: Array, lower: Array, size: float
 ) -> tuple[Array, Array]:
     points = np.empty((used, 3), np.float32)
     colors = np.empty((used, 4), np.uint8)
+    across, deep = np.uint32(shape[0]), np.uint32(shape[1])
     for index in range(used):
-        share = 1 / sums[index + 1, 7]
+        slot, cell = index + 1, np.uint32(cell_of_slot[index + 1])
+        share, row = 1 / (sums[slot, COUNT] & FIELD), cell // across
+        corner = float(cell % across), float(row % deep), float(row // deep)
         for axis in range(3):
-            points[index, axis] = sums[index + 1, axis] * share * size + lower[axis]
-        for channel in range(4):
-            colors[index, channel] = np.uint8(sums[index + 1, 3 + channel] * share + 0.5)
-        slot_of_cell[cell_of_slot[index + 1]] = 0
+            within = (sums[slot, PLACE] >> axis * BITS & FIELD) * share + 0.5
+            points[index, axis] = (corner[axis] + within / 256) * size + lower[axis]
+            colors[index, axis] = np.uint8((sums[slot, COLOR] >> axis * BITS & FIELD) * share + 0.5)
+        colors[index, 3] = np.uint8((sums[slot, COUNT] >> BITS) * share + 0.5)
+        slot_of_cell[cell] = 0
     sums[: used + 1] = 0
     return points, colors

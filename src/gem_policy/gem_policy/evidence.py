@@ -4,13 +4,15 @@ One look from afar can take a fork for a spoon, and the hand hides what it is ab
 motion is found by laying each plan over the heights that are remembered.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numba import njit
 from scipy import ndimage
 
 from gem_core.cell import Box
 from gem_core.values import CLOCK_JUMP, Array, Cloud
-from gem_policy.sorter import CELL, LOWEST, STEP, STRIDE, Sorter, plan
+from gem_policy.sorter import CELL, LOWEST, STEP, STRIDE, plan
 
 LOOK_EVERY = 0.14  # Seconds.
 FIXED_WEIGHT, WRIST_WEIGHT = 0.13, 0.22  # Of a new look in the average.
@@ -68,7 +70,7 @@ def _laden(heights: Array) -> list[slice]:
 class Evidence:
     """Give it every cloud, whole."""
 
-    def __init__(self, sorter: Sorter, view: Box) -> None:
+    def __init__(self, sorter: Callable[[Array], Array], view: Box) -> None:
         self._sorter, self._view = sorter, view
         self._stamp = self._looked = -np.inf
         self._heights = self._logits = np.zeros(0, np.float32)
@@ -89,7 +91,7 @@ class Evidence:
             for part in _laden(heights):
                 wrist, before = image[part, :, 1] > 0, self._logits[part]
                 weights = np.where(wrist, WRIST_WEIGHT, FIXED_WEIGHT) * (heights[part] > 0)
-                look = self._sorter.logits(image[part]) + DOUBT * ~wrist
+                look = self._sorter(image[part]) + DOUBT * ~wrist
                 self._logits[part] = np.maximum(before + weights * (look - before), LEAST)
 
         enough = self._logits > 0

@@ -23,7 +23,7 @@ def only(actions: Tensor) -> tuple[Tensor, Tensor]:
 
 def level_code(levels: Tensor, width: int) -> Tensor:
     """(B,) noise levels from 0 to 1 as (B, width) sines and cosines."""
-    phases = levels[:, None] * torch.logspace(2, -1, width // 2, device=levels.device)
+    phases = levels[:, None] * 10 ** torch.linspace(2, -1, width // 2, device=levels.device)
     return torch.cat([phases.sin(), phases.cos()], -1)
 
 

@@ -3,6 +3,8 @@
 The point encoder's view of a whole tray has a dozen points on a spoon. A plan has every voxel of it.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from numba import njit
@@ -11,6 +13,7 @@ from torch.nn import functional
 
 from gem_core.cell import Box
 from gem_core.values import Array, Cloud
+from gem_policy.compiled import Compiled
 from gem_policy.state import soft
 
 CELL = 0.005  # A voxel's side.
@@ -91,8 +94,12 @@ class Sorter(nn.Module):
             tokens = self.merge[level](levels[level] + wider)
         return functional.pixel_shuffle(self.out(functional.relu(tokens)), 2)[:, 0]
 
-    @torch.inference_mode()
-    def logits(self, image: Array) -> Array:
-        """For one plan."""
-        logits: Array = self(torch.from_numpy(image)[None])[0].numpy()
-        return logits
+
+def _one(sorter: Sorter, image: Tensor) -> tuple[Tensor]:
+    return (sorter(image[None])[0],)
+
+
+def compiled(sorter: Sorter) -> Callable[[Array], Array]:
+    """From one plan, of any length, to its logits."""
+    run = Compiled(_one, sorter, 1)
+    return lambda image: run(image)[0]

@@ -12,7 +12,7 @@ from gem_core.errors import CheckpointError
 from gem_core.kinematics import Kinematics
 from gem_core.orientation import Orientation
 from gem_core.values import ActionChunk, Array, Cloud, Frame, Mask, Phase, Task, Track, Tracks
-from gem_policy import masks, views
+from gem_policy import masks, sorter, views
 from gem_policy.actor import Actor
 from gem_policy.compass import Compass
 from gem_policy.evidence import Evidence
@@ -32,7 +32,7 @@ class Policy:
         self.compass, self._guest = Compass(), guest
         self._actor = Actor(cell, network)
         self._settings = network.config.preprocessing
-        self._evidence = Evidence(network.sorter, cell.view) if network.sorter else None
+        self._evidence = Evidence(sorter.compiled(network.sorter), cell.view) if network.sorter else None
         self._kinematics = Kinematics(cell)
         self._has_wrist = any(camera.mount == "wrist" for camera in cell.cameras.values())
 
@@ -88,8 +88,8 @@ class Policy:
 
 def warm_up(cell: Cell, network: Network) -> None:
     """Compile everything now, so that the first real cloud is not late."""
-    points = np.random.default_rng(0).uniform(0.01, 0.02, (40, 3)).astype(np.float32)
-    cloud = Cloud(0.0, points, np.zeros((len(points), 4), np.uint8), np.zeros(6), 0.0)
+    points = np.random.default_rng(0).uniform(0.01, (0.04, 0.04, 0.02), (200, 3)).astype(np.float32)
+    cloud = Cloud(0.0, points, np.zeros((len(points), 4), np.uint8), np.array([0, 0, 0.2, 0, 0, 0]), 0.0)
     task = Task(0.0, network.config.skills[0], Phase.INTERACT, 0, 0, 0.0, False, False)
     policy = Policy(cell, network)
     policy.infer(cloud, task, Tracks(0.0, (Track.still(0, 0.0, np.zeros(3)),)))

@@ -120,11 +120,11 @@ def _surface(positions: Tensor) -> Tensor:
     ones = torch.ones_like(squares)
     # One product gives 1 - |a - b|^2 for every pair.
     leaves = torch.cat([2 * scaled, 1 - squares, -ones], -1)[:, ::LEAF].contiguous()
-    others = torch.cat([scaled, ones, squares], -1).mT.contiguous()
+    others = torch.cat([scaled, ones, squares], -1).transpose(1, 2).contiguous()
     moments = torch.cat([ones, scaled, _products(scaled)], -1)
     together = len(scaled) if scaled.is_cuda else 2  # A processor is quickest within its cache.
-    parts = zip(leaves.split(together), others.split(together), moments.split(together), strict=True)
-    sums = torch.cat([(first @ second).relu_() @ third for first, second, third in parts])
+    parts = (slice(start, start + together) for start in range(0, len(scaled), together))
+    sums = torch.cat([(leaves[part] @ others[part]).relu_() @ moments[part] for part in parts])
     count = sums[..., :1].clamp(min=0.5)  # A point counts itself, but for rounding far from the centre.
     mean = sums[..., 1:4] / count
     spread = sums[..., 4:] / count - _products(mean)
@@ -138,10 +138,10 @@ def _surface(positions: Tensor) -> Tensor:
 def _headings(spread: Tensor) -> Tensor:
     """The way that a wall or an edge runs, at 2, 4 and 6 times its angle. A polygon's sides agree on one."""
     cos, sin = spread[..., 0] - spread[..., 1], 2 * spread[..., 3]
-    strength = torch.hypot(cos, sin)[..., None]
-    angle = torch.atan2(sin, cos)[..., None]
-    multiples = torch.cat([angle, 2 * angle, 3 * angle], -1)
-    return strength * torch.cat([multiples.cos(), multiples.sin()], -1)
+    squared = cos * cos + sin * sin + 1e-20
+    twice = 2 * cos * squared.rsqrt()  # Twice the cosine, from which the multiples follow.
+    cos2, sin2 = twice * cos - squared.sqrt(), twice * sin
+    return torch.stack([cos, cos2, twice * cos2 - cos, sin, sin2, twice * sin2 - sin], -1)
 
 
 def _products(vectors: Tensor) -> Tensor:

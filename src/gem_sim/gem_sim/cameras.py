@@ -16,6 +16,7 @@ HOLES = 0.02
 EDGE_STEP = 0.01  # A depth edge: a neighbour that differs by this much.
 LUMP_SIZE = 0.025  # Radians, as on a D435.
 MIN_RANGE, MAX_RANGE = 0.07, 4.0
+_TIMES, _PLUS, _ONE = np.array([6364136223846793005, 1442695040888963407, 1], np.uint64)
 _NORMALS = ndtri((np.arange(4096) + 0.5) / 4096).astype(np.float32)
 
 
@@ -32,24 +33,29 @@ LENSES = {"wrist": pinhole(320, 240, 80), "fixed": pinhole(424, 240, 87)}
 def measure(inverse: Array, seed: int, normals: Array) -> Array:
     """Depth in millimetres from exact inverse depth, with noise, holes and ragged edges."""
     height, width = inverse.shape
-    exact = np.float32(1) / np.maximum(inverse, np.float32(1e-3))
-    depth = np.zeros((height, width), np.uint16)
-    state = np.uint64(seed) | np.uint64(1)
+    exact = np.empty((height, width + 2), np.float32)  # With the first and last columns twice.
+    for v in range(height):
+        for u in range(width):
+            exact[v, u + 1] = np.float32(1) / max(inverse[v, u], np.float32(1e-3))
+        exact[v, 0], exact[v, -1] = exact[v, 1], exact[v, -2]
+    # A congruential generator, leaping a row at a time so that the loops along a row vectorise.
+    states, state, times, plus = np.empty(width, np.uint64), np.uint64(seed) | np.uint64(1), _ONE, _ONE - _ONE
+    for u in range(width):
+        states[u] = state = state * _TIMES + _PLUS
+        times, plus = times * _TIMES, plus * _TIMES + _PLUS
+    depth, errors = np.empty((height, width), np.uint16), np.empty(width, np.float32)
     for v in range(height):
         above, here, below = exact[max(v - 1, 0)], exact[v], exact[min(v + 1, height - 1)]
         for u in range(width):
-            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            bits = np.int64(state >> np.uint64(32))
-            z = here[u]
-            step = max(
-                abs(z - above[u]),
-                abs(z - below[u]),
-                abs(z - here[max(u - 1, 0)]),
-                abs(z - here[min(u + 1, width - 1)]),
-            )
+            errors[u] = normals[states[u] >> np.uint64(52)]
+        for u in range(width):
+            bits, z = np.int64(states[u] >> np.uint64(32)), here[u + 1]
+            step = max(abs(z - above[u + 1]), abs(z - below[u + 1]), abs(z - here[u]), abs(z - here[u + 2]))
             lost = ((bits & 0xFFFF) < HOLES * 0x10000) | ((step > EDGE_STEP) & ((bits >> 16) & 1 == 1))
-            millimetres = 1000 * z + (0.5 + 2 * z * z) * normals[bits >> 20] + 0.5
+            millimetres = 1000 * z + (0.5 + 2 * z * z) * errors[u] + 0.5
             depth[v, u] = 0 if lost | (z < MIN_RANGE) | (z > MAX_RANGE) else np.uint16(millimetres)
+        for u in range(width):
+            states[u] = states[u] * times + plus
     return depth
 
 

@@ -119,13 +119,13 @@ def shade(
     `to_patches` (G, 3, 4) maps (u, v, 1) times depth to a geom's patch coordinates.
     """
     height, width = seen.shape
-    image = np.zeros((height, width, 3), np.uint8)
-    shares = np.zeros(width, np.float32)
+    image = np.empty((height, 3 * width), np.uint8)
+    shares, row = np.zeros(width, np.float32), np.empty((3, width), np.float32)
     for v in range(height):
-        start = 0
+        start, row[:] = 0, 0
         while start < width:  # A run of one triangle at a time, so that the loops along it vectorise.
             triangle, end = seen[v, start], start + 1
-            while end < width and seen[v, end] == triangle:
+            while end < width and seen[v, np.uint32(end)] == triangle:
                 end += 1
             if triangle >= 0:
                 geom, run = owners[triangle], range(np.uint32(start), np.uint32(end))
@@ -141,6 +141,9 @@ def shade(
                     first, light = colors[geom, 0, channel], lighting[triangle, channel]
                     change = colors[geom, 1, channel] - first
                     for u in run:
-                        image[v, u, channel] = np.uint8(min((first + shares[u] * change) * light, 255))
+                        row[channel, u] = (first + shares[u] * change) * light
             start = end
-    return image
+        for u in range(width):
+            for channel in range(3):
+                image[v, 3 * u + channel] = np.uint8(min(row[channel, u], np.float32(255)))
+    return image.reshape(height, width, 3)

@@ -22,15 +22,16 @@ VIEW_TIME = 0.3
 def posterior(
     times: Array, values: Array, variances: Array, bend: float, bend_time: float
 ) -> tuple[Array, Array, float]:
-    """For one bend: means (3,) and variances (2,) at time zero, and the log marginal likelihood."""
-    apart = times.reshape(-1, 1) - times
-    kernel = (
-        POSITION_PRIOR**2
-        + SPEED_PRIOR**2 * np.outer(times, times)
-        + bend**2 * np.exp(-0.5 * (apart / bend_time) ** 2)
-        + VIEW_NOISE**2 * np.exp(-np.abs(apart) / VIEW_TIME)
-        + np.diag(variances)
-    )
+    """For one bend and rising times: means (3,) and variances (2,) at time zero, and the log marginal likelihood."""
+    kernel, fades = np.diag(variances), np.exp((np.roll(times, 1) - times).clip(None, 0) / VIEW_TIME)
+    for row, time in enumerate(times):
+        fading = 1.0
+        for before in range(row, -1, -1):
+            bent = bend**2 * np.exp(-0.5 * ((time - times[before]) / bend_time) ** 2) if bend else 0.0
+            line = POSITION_PRIOR**2 + SPEED_PRIOR**2 * time * times[before]
+            kernel[row, before] += line + bent + VIEW_NOISE**2 * fading
+            kernel[before, row] = kernel[row, before]
+            fading *= fades[before]
     near = bend**2 * np.exp(-0.5 * (times / bend_time) ** 2)
     columns = np.empty((len(times), 4))  # Covariances with position, velocity and acceleration; the data.
     columns[:, 0] = POSITION_PRIOR**2 + near
@@ -39,9 +40,10 @@ def posterior(
     columns[:, 3] = values
     factor = np.linalg.cholesky(kernel)
     for row in range(len(times)):  # Forward substitution; numba has no triangular solve.
-        for column in range(4):
-            for before in range(row):
+        for before in range(row):
+            for column in range(4):
                 columns[row, column] -= factor[row, before] * columns[before, column]
+        for column in range(4):
             columns[row, column] /= factor[row, row]
     products = columns.T @ columns
     prior = np.array((POSITION_PRIOR**2 + bend**2, SPEED_PRIOR**2 + (bend / bend_time) ** 2))

@@ -47,11 +47,11 @@ class UNet(nn.Module):
 
     def forward(self, noisy: Tensor, levels: Tensor, given: Tensor) -> Tensor:
         condition = nn.functional.mish(torch.cat([self.level(level_code(levels, LEVEL)), given], -1))
-        steps, skips = noisy.mT, []
+        steps, skips = noisy.transpose(1, 2), []
         for block, halve in zip(self.down, self.halve, strict=True):
             skips.append(block(steps, condition))
             steps = halve(skips[-1])
         steps = self.middle(steps, condition)
         for block, stretch in zip(self.up, self.stretch, strict=True):
             steps = stretch(block(torch.cat([steps, skips.pop()], 1), condition))
-        return self.out(steps).mT
+        return self.out(steps).transpose(1, 2)
