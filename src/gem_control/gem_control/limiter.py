@@ -63,8 +63,9 @@ class JointLimiter:
         It only spins the tool, so its stopping at an end is no reason to hold the other joints back.
         """
         bounds, fastest = self.bounds.copy(), self.fastest.copy()
-        fastest[:, -1] = _SIDES[:, 0] * self.speeds[-1]
-        bounds[:, -1] = np.clip(fastest[:, -1], *(self.velocities[-1] + _SIDES[:, 0] * self._gain[-1]))
+        speed, velocity, gain = self.speeds[-1], self.velocities[-1], self._gain[-1]
+        fastest[:, -1] = -speed, speed
+        bounds[:, -1] = [min(max(each, velocity - gain), velocity + gain) for each in (-speed, speed)]
         return bounds, fastest
 
     def braking(self) -> Array:

@@ -78,6 +78,11 @@ class Intrinsics:
         """The 3x3 camera matrix."""
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
 
+    @property
+    def inverse(self) -> Array:
+        """The matrix from a pixel (u, v, 1) to its ray."""
+        return np.array([[1, 0, -self.cx], [0, 1, -self.cy], [0, 0, 1]]) / [[self.fx], [self.fy], [1]]
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -127,7 +132,7 @@ class Cloud:
 
     def only(self, indices: Array) -> "Cloud":
         """The cloud with just these points."""
-        return replace(self, points=self.points[indices], colors=self.colors[indices])
+        return replace(self, points=self.points.take(indices, 0), colors=self.colors.take(indices, 0))
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def back_project(frame: Frame, stride: int = 1) -> Array:
     depth = frame.depth[::stride, ::stride] * frame.depth_scale
     rows, columns = np.nonzero(np.isfinite(depth) & (depth > 0))
     pixels = np.column_stack([stride * columns, stride * rows, np.ones(len(rows))])
-    points: Array = pixels @ np.linalg.inv(frame.intrinsics.matrix).T * depth[rows, columns, None]
+    points: Array = pixels @ frame.intrinsics.inverse.T * depth[rows, columns, None]
     return points
 
 

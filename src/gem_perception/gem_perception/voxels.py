@@ -32,8 +32,7 @@ class VoxelGrid:
 
     def add(self, frame: Frame, camera_to_belt: Array, wrist: bool) -> None:
         """Add a frame's pixels. Zero, negative and non-finite depths are no reading."""
-        pixel_to_ray = np.linalg.inv(frame.intrinsics.matrix)
-        rays = camera_to_belt[:3, :3] @ pixel_to_ray * (frame.depth_scale / self._size)
+        rays = camera_to_belt[:3, :3] @ frame.intrinsics.inverse * (frame.depth_scale / self._size)
         origin = (camera_to_belt[:3, 3] - self._lower) / self._size
         self._used = _accumulate(
             np.ascontiguousarray(frame.depth),

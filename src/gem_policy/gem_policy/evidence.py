@@ -96,7 +96,10 @@ class Evidence:
 
         enough = self._logits > 0
         rows, columns = np.divmod(np.flatnonzero(enough), enough.shape[1])
-        groups = ndimage.label(enough, np.ones((3, 3)))[0][rows, columns]
+        near = np.zeros(len(enough) + 1, bool)  # To label the empty rows too would take most of the time.
+        near[rows] = near[rows + 1] = near[0] = True
+        few = enough[near[:-1]]
+        groups = ndimage.label(few, np.ones((3, 3)))[0][few]
         kept = np.bincount(groups, minlength=1)[groups] >= LEAST_CELLS
         cells = np.column_stack([rows + 0.5, columns + 0.5, self._heights[rows, columns]])[kept]
         return np.array(cells * (CELL, CELL, STEP) + np.array([*self._view.lower[:2], LOWEST]), np.float32)

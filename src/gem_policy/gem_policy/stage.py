@@ -83,7 +83,7 @@ class Policy:
         usable = (objects.colors[:, 3] > 127) | (not self._has_wrist)
         usable &= np.linalg.norm(objects.points[:, :2] - anchor[:2], axis=1) < TARGET_RADIUS
         room = self._kinematics.room(tool, task.swing)
-        return self.compass.read(objects.only(usable), anchor, task, room)
+        return self.compass.read(objects.only(np.flatnonzero(usable)), anchor, task, room)
 
 
 def warm_up(cell: Cell, network: Network) -> None:

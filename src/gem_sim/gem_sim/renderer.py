@@ -91,7 +91,7 @@ class Renderer:
         inverse, seen = rasterise(self._corners, self._owners, to_camera, focal, lens.height, lens.width)
 
         back = turn.transpose(0, 2, 1)
-        to_geom = np.concatenate([back @ np.linalg.inv(lens.matrix), -back @ shift[:, :, None]], axis=2)
+        to_geom = np.concatenate([back @ lens.inverse, -back @ shift[:, :, None]], axis=2)
         to_geom[self._model.geom("belt").id, :, 3] -= world.belt_travel
         light = world.conditions.light
         lighting = illuminate(

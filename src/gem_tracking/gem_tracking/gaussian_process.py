@@ -22,7 +22,7 @@ VIEW_TIME = 0.3
 def posterior(
     times: Array, values: Array, variances: Array, bend: float, bend_time: float
 ) -> tuple[Array, Array, float]:
-    """For one bend and rising times: means (3,) and variances (2,) at time zero, and the log marginal likelihood."""
+    """For one bend and rising times: means (3,) and variances (2,) at time zero, and the log evidence."""
     kernel, fades = np.diag(variances), np.exp((np.roll(times, 1) - times).clip(None, 0) / VIEW_TIME)
     for row, time in enumerate(times):
         fading = 1.0
