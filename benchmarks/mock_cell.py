@@ -30,7 +30,7 @@ from gem_ros.joints import JointCodec
 from gem_ros.stamps import seconds
 from gem_sim_bridge.mishaps import JUMP, MISHAP
 
-GEM = [sys.executable, "-c", "from gem_cli.main import main; main()"]
+GEM = [sys.executable, "-m", "gem_cli"]
 PATIENCE = 180.0  # Real seconds.
 
 

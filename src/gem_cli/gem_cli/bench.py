@@ -1,25 +1,51 @@
 """`gem bench`."""
 
 import json
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from gem_core.errors import need
+import numpy as np
+
+from gem_cli import bench_commands, up
+from gem_core.errors import UnknownChoiceError, need
 from gem_core.tensor_file import write_atomically
-from gem_learning import timing
+from gem_learning import scaling, timing
 from gem_policy import checkpoint
 
+PEERS = (("fusion", "fusion_open3d", "Open3D"), ("policy", "policy_dp3", "Simple DP3"))
 
-def run(weights: Path | None, repeats: int, path: Path | None) -> None:
-    """Print the timings, and write them as JSON if a file is named."""
-    need("open3d", "bench")
-    times = timing.measure(checkpoint.load(weights or checkpoint.SHIPPED), repeats)
-    print(f"{'':16}{'p50 ms':>9}{'p99 ms':>9}")
-    for name, figures in times.items():
-        print(f"{name:16}{figures['p50_ms']:9.3f}{figures['p99_ms']:9.3f}")
-    for ours, theirs, title in (
-        ("fusion", "fusion_open3d", "Open3D"),
-        ("policy", "policy_dp3", "Simple DP3"),
-    ):
+
+def run(names: Sequence[str], weights: Path | None, repeats: int, path: Path | None) -> None:
+    """Print the timings of these suites, and write them as JSON if a file is named."""
+    network = checkpoint.load(weights := weights or checkpoint.SHIPPED)
+    suites: dict[str, Callable[[Path], Iterable[bench_commands.Row]]] = {
+        "stages": lambda _: ((*row, None) for row in timing.measure(network, repeats).items()),
+        "sizes": lambda _: ((*row, None) for row in scaling.measure(network, repeats)),
+        "commands": lambda folder: bench_commands.starts(folder, weights),
+        "graph": lambda folder: bench_commands.graphs(folder, weights, repeats),
+        "data": bench_commands.datasets,
+        "bags": bench_commands.bags,
+    }
+    for name in (names := list(suites) if "all" in names else names):
+        if name not in suites:
+            raise UnknownChoiceError("suite", name, [*suites, "all"])
+        if name in ("stages", "sizes"):
+            need("open3d", "bench")
+        if name in ("graph", "bags"):
+            up.need_ros()
+
+    times: dict[str, dict[str, float]] = {}
+    print(f"{'':48}{'p50 ms':>11}{'p99 ms':>11}{'peak MB':>9}")
+    for suite in names:
+        with tempfile.TemporaryDirectory() as folder:
+            for name, seconds, megabytes in suites[suite](Path(folder)):
+                median, most = (1000 * np.percentile(seconds, (50, 99))).round(4).tolist()
+                times[name] = {"p50_ms": median, "p99_ms": most} | (
+                    {"peak_mb": megabytes} if megabytes else {}
+                )
+                print(f"{name:48}{median:11.2f}{most:11.2f}{megabytes or '':>9}", flush=True)
+                if path:
+                    write_atomically(path, (json.dumps(times, indent=1) + "\n").encode())
+    for ours, theirs, title in PEERS if "stages" in names else ():
         print(f"{ours} is {times[theirs]['p50_ms'] / times[ours]['p50_ms']:.1f} times as fast as {title}")
-    if path:
-        write_atomically(path, (json.dumps(times, indent=1) + "\n").encode())

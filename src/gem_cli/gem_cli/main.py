@@ -240,12 +240,17 @@ def up(
 
 @app.command()
 def bench(
-    checkpoint: Checkpoint = None, repeats: Annotated[int, Option(min=1)] = 200, json: Json = None
+    suites: Annotated[
+        list[str] | None, Argument(help="stages (default), sizes, commands, graph, data, bags or all.")
+    ] = None,
+    checkpoint: Checkpoint = None,
+    repeats: Annotated[int, Option(min=1)] = 200,
+    json: Json = None,
 ) -> None:
-    """Time each stage, with fusion beside Open3D and the policy beside Simple DP3."""
+    """Time the stages beside Open3D and Simple DP3, or whole commands and the ROS graph."""
     from gem_cli import bench
 
-    bench.run(checkpoint, repeats, json)
+    bench.run(suites or ["stages"], checkpoint, repeats, json)
 
 
 app.command()(reproduction.reproduce)

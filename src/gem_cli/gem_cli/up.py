@@ -13,8 +13,6 @@ import yaml
 
 from gem_core.errors import GemError
 from gem_core.graph import DDS_PROFILE, GRAPHS, Graph, Node
-from gem_policy import checkpoint
-from gem_sim.scenario import load_scenario
 
 STOP_TIME = 10.0
 
@@ -37,11 +35,17 @@ def checked(kind: str, words: list[str]) -> Graph:
         raise GemError(
             "rviz:=true needs ros2 launch; with view:=true, an rviz2 that you start has its topics"
         )
-    load_scenario(given.get("scenario"), belt_speed=given.get("belt_speed") or None)
-    skill = str(graph.values["skill"])
-    network = checkpoint.load(Path(given.get("checkpoint") or checkpoint.shipped(skill)))
-    if skill != "none":
-        network.config.skill_index(skill)
+    # These imports take seconds, which a start with the defaults is spared.
+    if given.keys() & {"scenario", "belt_speed"}:
+        from gem_sim.scenario import load_scenario
+
+        load_scenario(given.get("scenario"), belt_speed=given.get("belt_speed") or None)
+    if given.get("checkpoint"):
+        from gem_policy import checkpoint
+
+        config = checkpoint.load(Path(given["checkpoint"])).config
+        if graph.values["skill"] != "none":
+            config.skill_index(str(graph.values["skill"]))
     return graph
 
 

@@ -26,6 +26,7 @@ PACKAGES = {
     "realsense": "gem_perception",
     "view": "gem_setup",
     "recorder": "gem_teleop",
+    "stopwatch": "gem_sim_bridge",
 }
 
 

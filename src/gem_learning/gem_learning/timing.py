@@ -24,13 +24,12 @@ from gem_policy.actor import Actor
 from gem_policy.network import Network
 from gem_policy.stage import Policy
 from gem_runtime.stack import Stack
-from gem_sim.cameras import Cameras, pinhole
+from gem_sim.cameras import Cameras, lenses_of
 from gem_sim.feed import begin_episode
 from gem_sim.scenario import Scenario
 from gem_sim.world import standing_at
 from gem_tracking.stage import Tracking
 
-LENSES = {"wrist": pinhole(640, 480, 80), "fixed": pinhole(640, 480, 87)}
 EPISODES = 3
 
 
@@ -61,12 +60,19 @@ def open3d_points(frames: Sequence[Frame], poses: Sequence[Array], cell: Cell) -
     return merged
 
 
+def fuse_with_open3d(frames: Sequence[Frame], joints: Joints, cell: Cell, kinematics: Kinematics) -> object:
+    """The peer of `Perception.fuse`."""
+    parents = {"wrist": kinematics.frames(joints.positions)[-1], "fixed": kinematics.base_to_belt}
+    poses = [parents[camera.mount] @ camera.pose.matrix for camera in cell.cameras.values()]
+    return open3d_points(frames, poses, cell).voxel_down_sample(VOXEL)
+
+
 def _record(cell: Cell, network: Network) -> tuple[list[Moment], list[float]]:
     """Moments from a few picks, and the seconds that each of their control steps took."""
     moments, steps, scenario = [], [], Scenario(belt_speed=0.25)
     for seed in range(EPISODES):
         world, judge = begin_episode(cell, scenario, seed, standing_at(cell))
-        cameras, stack = Cameras(world, LENSES), Stack(cell, network, scenario.sensing_delay)
+        cameras, stack = Cameras(world, lenses_of(640, 480)), Stack(cell, network, scenario.sensing_delay)
         stack.control.start("pick")
         while not judge.update():
             joints, task = world.joints(), stack.control.task
@@ -93,8 +99,8 @@ def _time(work: Callable[[Moment], object], moments: Sequence[Moment], repeats: 
     return seconds
 
 
-def measure(network: Network, repeats: int) -> dict[str, dict[str, float]]:
-    """The median and the 99th percentile of each part, in milliseconds."""
+def measure(network: Network, repeats: int) -> dict[str, list[float]]:
+    """The seconds that each repeat of each part took."""
     torch.set_num_threads(1)  # As in the policy node.
     cell = load_cell()
     moments, steps = _record(cell, network)
@@ -105,32 +111,24 @@ def measure(network: Network, repeats: int) -> dict[str, dict[str, float]]:
     def fuse(moment: Moment) -> Cloud:
         return perception.fuse(moment.frames, [moment.joints] * len(moment.frames))
 
-    def fuse_with_open3d(moment: Moment) -> object:
-        parents = {"wrist": kinematics.frames(moment.joints.positions)[-1], "fixed": kinematics.base_to_belt}
-        poses = [parents[camera.mount] @ camera.pose.matrix for camera in cell.cameras.values()]
-        return open3d_points(moment.frames, poses, cell).voxel_down_sample(VOXEL)
-
     def sense(tracking: Tracking, moment: Moment) -> object:
         return tracking.update(policy.infer(fuse(moment), moment.task, moment.tracks)[0], moment.task)
 
-    dp3 = Actor(
-        cell, models.build(BaselineConfig(baseline="dp3", chunk=16)).eval()
-    )  # Weights change no time.
+    untrained = models.build(BaselineConfig(baseline="dp3", chunk=16))  # Weights change no time.
+    dp3 = Actor(cell, untrained.eval())
 
     def denoise(moment: Moment) -> object:
         cloud = moment.cloud.only(views.thin(moment.cloud.points, network.config.preprocessing))
         return dp3.act(Observation(cloud, cloud.tool_pose[:3], moment.task))
 
     timed = partial(_time, moments=moments, repeats=repeats)
-    seconds = {
+    return {
         "fusion": timed(fuse),
-        "fusion_open3d": timed(fuse_with_open3d),
+        "fusion_open3d": timed(
+            lambda moment: fuse_with_open3d(moment.frames, moment.joints, cell, kinematics)
+        ),
         "policy": timed(lambda moment: policy.infer(moment.cloud, moment.task, moment.tracks)),
         "policy_dp3": timed(denoise),
         "sense_to_action": timed(partial(sense, Tracking(cell))),
         "control_step": steps,
-    }
-    return {
-        name: {f"p{level}_ms": round(1000 * float(np.percentile(values, level)), 4) for level in (50, 99)}
-        for name, values in seconds.items()
     }

@@ -96,9 +96,9 @@ class Evidence:
 
         enough = self._logits > 0
         rows, columns = np.divmod(np.flatnonzero(enough), enough.shape[1])
-        near = np.zeros(len(enough) + 1, bool)  # To label the empty rows too would take most of the time.
-        near[rows] = near[rows + 1] = near[0] = True
-        few = enough[near[:-1]]
+        used = np.zeros(len(enough) + 1, bool)  # To label the empty rows too would take most of the time.
+        used[rows] = used[rows + 1] = used[0] = True
+        few = enough[used[:-1]]
         groups = ndimage.label(few, np.ones((3, 3)))[0][few]
         kept = np.bincount(groups, minlength=1)[groups] >= LEAST_CELLS
         cells = np.column_stack([rows + 0.5, columns + 0.5, self._heights[rows, columns]])[kept]

@@ -26,7 +26,12 @@ def pinhole(width: int, height: int, degrees_across: float) -> Intrinsics:
     return Intrinsics(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
 
 
-LENSES = {"wrist": pinhole(320, 240, 80), "fixed": pinhole(424, 240, 87)}
+def lenses_of(width: int, height: int) -> dict[str, Intrinsics]:
+    """A lens for each kind of mount."""
+    return {"wrist": pinhole(width, height, 80), "fixed": pinhole(width, height, 87)}
+
+
+LENSES = lenses_of(320, 240) | {"fixed": lenses_of(424, 240)["fixed"]}
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")

@@ -60,7 +60,7 @@ class BridgeNode(CellNode):
         self._results, self._video = self.setting("results"), self.setting("video")
         self._recorder = Recorder(self, Path(self._video)) if self._video else None
         self._in_transit: deque[list[Frame]] = deque()
-        self._started = False
+        self._started: tuple[float, float] | None = None  # On the real clock and the simulated one.
         self._mishaps = Mishaps(self, 0.0 if self.drivers == "none" else EPOCH)
         self._task = Latest(self, topics.TASK, convert.to_task)
         self._handle = ScriptedHandle(self, self._feed) if self.setting("device") == "script" else None
@@ -120,7 +120,7 @@ class BridgeNode(CellNode):
         feed.world.step()
         task, manned = self._task.value, not self._handle or self._started or self._handle.ready
         if self._pacer.live and task and task.armed and manned and not self._started:
-            self._started = True
+            self._started = time.time(), feed.world.time
             self.get_logger().info(f"the belt runs at {self._scenario.belt_speed:g} m/s")
         for verdict in feed.update() if self._started else ():
             self.get_logger().info(str(verdict))
@@ -166,6 +166,13 @@ class BridgeNode(CellNode):
             self.get_logger().info(feed.summary())
         if self._results:
             notes = {"in_bin": feed.binned, "driver_faults": dict(self._arm.faults), **dict(self._scenario)}
+            if self._started:
+                real, simulated = time.time() - self._started[0], feed.world.time - self._started[1]
+                notes["clocks"] = {
+                    "began": self._started[0],
+                    "real_seconds": real,
+                    "simulated_seconds": simulated,
+                }
             report.write_json(Path(self._results), feed.verdicts, notes)
         if self._recorder:
             self._recorder.video.close()

@@ -6,13 +6,13 @@ import numpy as np
 
 from gem_core.cell import Cell
 from gem_core.values import CLOCK_JUMP, NO_TARGET, Array, Mask, Phase, Task, Tracks
+from gem_tracking.gates import Gates
 from gem_tracking.instances import separate
 from gem_tracking.target import Target
 
 NEW_POINTS = 8  # Fewer points than this start no track.
 CONFIRMATIONS = 4
 PATIENCE = 0.5  # How long a confirmed track outlives its last sighting.
-GATE = 0.02
 HAND_RADIUS = 0.15  # What is held mostly lies this near the tool.
 ITEM_RADIUS = 0.22
 HANG_MARGIN, RIM_MARGIN = 0.006, 0.003
@@ -51,16 +51,16 @@ class Tracking:
             if aim and task.turning:
                 aim.carry(stamp, mask.tool_pose)
 
-        known = [target for target in self._targets if target.id != gripped]
+        gates = Gates(stamp, (target for target in self._targets if target.id != gripped))
         pieces: dict[int, list[Array]] = {}
         instances = separate(points, SORTED_CELL) if sorting else separate(points)
-        owners = self._one_each(instances, known, stamp) if sorting else None
+        owners = gates.one_each(instances) if sorting else None
         for index, instance in enumerate(instances):
-            owner = self._owner(instance, known, stamp) if owners is None else owners.get(index)
+            owner = gates.owner(instance) if owners is None else owners.get(index)
             hidden = self._cut_off(instance) or (in_hand and self._of_item(instance, mask))
             if owner is None and len(instance) >= NEW_POINTS and not hidden:
                 owner = Target(next(self._ids), stamp, instance)
-                known.append(owner)
+                gates.add(owner)
                 self._targets.append(owner)
             if owner:
                 pieces.setdefault(owner.id, []).append(instance)
@@ -90,34 +90,6 @@ class Tracking:
     @staticmethod
     def _alive(target: Target, stamp: float) -> bool:
         return stamp - target.seen <= (PATIENCE if target.sightings >= CONFIRMATIONS else PATIENCE / 4)
-
-    @staticmethod
-    def _owner(instance: Array, targets: list[Target], stamp: float) -> Target | None:
-        """The nearest target that could have these points as a part."""
-        centre = instance[:, :2].mean(axis=0)
-        best, nearest = None, np.inf
-        for target in targets:
-            track = target.track
-            distance = np.linalg.norm(track.at(stamp)[0][:2] - centre)
-            doubt = track.position_sigma + track.velocity_sigma * (stamp - track.stamp)
-            if distance < min(target.outline.radius + GATE + 2 * doubt, nearest):
-                best, nearest = target, float(distance)
-        return best
-
-    @classmethod
-    def _one_each(cls, instances: list[Array], targets: list[Target], stamp: float) -> dict[int, Target]:
-        """Each target keeps its nearest instance only. A sorter's objects are whole, and close together."""
-        owned: dict[int, Target] = {}
-        for target in targets:
-            place = target.track.at(stamp)[0][:2]
-            distances = {
-                index: np.linalg.norm(instance[:, :2].mean(axis=0) - place)
-                for index, instance in enumerate(instances)
-                if cls._owner(instance, targets, stamp) is target
-            }
-            if distances:
-                owned[min(distances, key=distances.__getitem__)] = target
-        return owned
 
     def _cut_off(self, points: Array) -> bool:
         """An object across an end of the view seems to move at half its speed."""
