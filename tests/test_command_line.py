@@ -8,12 +8,14 @@ import numpy as np
 import pytest
 import trimesh
 
+from gem_learning import scaling
 from gem_policy import checkpoint
 from gem_sim.overlay import MASK_COLOR, TRACK_COLOR
+from gem_tracking.stage import Tracking
 
 
 def gem(*words, cwd, timeout=400):
-    command = [sys.executable, "-c", "from gem_cli.main import main; main()", *map(str, words)]
+    command = [sys.executable, "-m", "gem_cli", *map(str, words)]
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=timeout)
 
 
@@ -44,6 +46,7 @@ def assert_shows_mask_and_track(video):
         ("up sim belt_speed:=fast", "belt_speed 'fast'"),
         ("eval --belt-speed 250", "belt_speed 250"),
         ("train nowhere", "no shards"),
+        ("bench everything", "unknown suite 'everything'"),
     ],
 )
 def test_bad_input_gives_one_line_and_a_failure(tmp_path, cell_text, words, cause):
@@ -82,6 +85,20 @@ def test_the_benchmark_reports_every_part(tmp_path):
     times = json.loads((tmp_path / "bench.json").read_text())
     assert times.keys() >= {"fusion", "fusion_open3d", "policy", "sense_to_action", "control_step"}
     assert all(0 < figures["p50_ms"] <= figures["p99_ms"] for figures in times.values())
+
+
+def test_the_scaling_benchmark_has_as_many_objects_as_it_says(cell, shipped, monkeypatch):
+    counts, update = [], Tracking.update
+
+    def counting(*given):
+        counts.append(len((tracks := update(*given)).tracks))
+        return tracks
+
+    monkeypatch.setattr(Tracking, "update", counting)
+    monkeypatch.setattr(scaling, "CASES", [(320, 240, 4, 20)])
+    times = dict(scaling.measure(shipped, 2))
+    assert len(times["sense_to_action/320x240/4_cameras/20_objects"]) == 2
+    assert counts[-1] == 20
 
 
 def test_the_report_films_failures_and_keeps_names_as_text(tmp_path, monkeypatch):

@@ -13,10 +13,12 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from test_control import Bench
 
+from gem_cli import bench_commands
 from gem_core.cell import load_cell
 from gem_core.kinematics import Kinematics
 from gem_core.metronome import Metronome
 from gem_core.values import CONTROL_PERIOD, Command, Joints
+from gem_policy import checkpoint
 from gem_ros import topics
 from gem_ros.base import Latest
 from gem_ros.joints import from_command
@@ -66,6 +68,13 @@ def test_the_guard_lifts_the_tool_when_the_commands_end(signalled):
         rclpy.shutdown()
         guard.terminate()
         assert guard.wait(20) == 0
+
+
+def test_the_graph_picks_on_the_real_clock_and_is_timed(tmp_path, capfd):
+    rows = {name: seconds for name, seconds, _ in bench_commands.graphs(tmp_path, checkpoint.SHIPPED, 20)}
+    assert "1 of 1 succeeded" in capfd.readouterr().err
+    assert 0.005 < np.median(rows["graph/image_to_command"]) < 0.2
+    assert np.mean(rows["graph/command_interval"]) == pytest.approx(CONTROL_PERIOD, rel=0.05)
 
 
 def test_the_frames_of_two_cameras_reach_another_process():

@@ -16,7 +16,7 @@ from gem_policy import checkpoint
 from gem_policy.actor import Actor
 from gem_policy.network import Network
 from gem_sim.canteen import Canteen, spoons_on
-from gem_sim.feed import begin_episode
+from gem_sim.feed import Feed, begin_episode
 from gem_sim.goals import goal_for
 from gem_sim.judge import Verdict
 from gem_sim.scenario import Scenario
@@ -96,26 +96,17 @@ def run_episode(trial: Trial, seed: int) -> Verdict:
     return replace(verdict, failure=verdict.failure and diagnosis.cause(verdict.failure))
 
 
-class Shift:
-    """Some of the canteen's trays, one after another in one world."""
-
-    def __init__(self, trial: Trial, seed: int, spoons: int) -> None:
-        self.feed = Canteen(trial.cell, trial.scenario, trial.skill, seed, spoons)
-        self.pilot = (
-            trial.pilot(self.feed.world)
-            if trial.checkpoint
-            else CanteenPilot(self.feed.world, trial.tracking_action)
-        )
-        self.pilot.control.start(trial.skill)
-
-    def play(self) -> Iterator[Pilot]:
-        """As for an episode."""
-        while not self.feed.done:
-            self.pilot.drive()
-            if self.feed.world.frame_due:
-                yield self.pilot
-            self.feed.world.step()
-            self.feed.update()
+def work(feed: Feed, pilot: Pilot, skill: str) -> Iterator[None]:
+    """Run a feed to its end, pausing after the pilot has taken in each exposure."""
+    pilot.control.start(skill)
+    while not feed.done:
+        if isinstance(pilot, NetworkPilot):
+            pilot.aim(feed.goal)
+        pilot.drive()
+        if feed.world.frame_due:
+            yield
+        feed.world.step()
+        feed.update()
 
 
 def _jobs(skill: str, seeds: Sequence[int]) -> Iterator[tuple[int, int]]:
@@ -132,9 +123,10 @@ def _jobs(skill: str, seeds: Sequence[int]) -> Iterator[tuple[int, int]]:
 def _run(trial: Trial, job: tuple[int, int]) -> list[Verdict]:
     if trial.skill != "canteen":
         return [run_episode(trial, job[0])]
-    shift = Shift(trial, *job)
-    deque(shift.play(), 0)
-    return shift.feed.verdicts
+    feed = Canteen(trial.cell, trial.scenario, trial.skill, *job)
+    pilot = trial.pilot(feed.world) if trial.checkpoint else CanteenPilot(feed.world, trial.tracking_action)
+    deque(work(feed, pilot, trial.skill), 0)
+    return feed.verdicts
 
 
 def evaluate(

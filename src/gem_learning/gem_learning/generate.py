@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from gem_core.cell import Cell
@@ -12,6 +12,7 @@ from gem_learning.dataset import read_recipe, write_shard
 from gem_learning.demonstrate import Demonstration
 from gem_learning.parallel import run_all
 from gem_policy import checkpoint
+from gem_policy.network import Network
 from gem_sim.supply import prepare
 
 SHARD = 20
@@ -19,6 +20,12 @@ SHARD = 20
 
 def _path(folder: Path, seeds: range) -> Path:
     return folder / f"{seeds.start:09d}-{seeds.stop - 1:09d}.safetensors"
+
+
+@lru_cache(1)
+def _student(path: Path, recipe: str) -> Network:
+    """Kept from shard to shard, so that it is compiled once. The recipe has the file's hash."""
+    return checkpoint.load(path)
 
 
 def _make_shard(
@@ -31,7 +38,7 @@ def _make_shard(
     recipe: str,
     seeds: range,
 ) -> int:
-    network = checkpoint.load(student) if student else None
+    network = _student(student, recipe) if student else None
     samples = [
         sample
         for seed in seeds

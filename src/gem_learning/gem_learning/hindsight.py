@@ -17,15 +17,14 @@ from gem_core.values import ACTION_PERIOD, PAIRED, Array, Status
 from gem_learning.dataset import Sample
 from gem_learning.demonstrate import ARRIVED
 from gem_learning.takes import Moment
-from gem_learning.variants import Shown, vary
+from gem_learning.taught_variants import Shown, variants_of
 from gem_policy import state
 from gem_policy.actor import Actor
 from gem_policy.masks import spread
 from gem_policy.network import Network
 from gem_policy.stage import ACT_WITHIN
 from gem_sim.expert import STEPS
-from gem_sim.grasps import SPARE_STROKE
-from gem_sim.pick_expert import DONE_HEIGHT, DOUBT
+from gem_sim.pick_expert import DONE_HEIGHT
 from gem_sim.turn_expert import RISEN
 
 LEAD = 0.2  # An action is a setpoint, which the tool reaches about this much later.
@@ -34,7 +33,6 @@ TARGET_WITHIN = 0.12
 # Slower than this, against the target or the cell, the operator is idle: the pose, then the opening.
 IDLE = np.array([0.012, 0.012, 0.005, 0.05, 0.05, 0.05, 0.005])
 TURN_LIFT = 0.005
-VARIANTS = 60
 
 
 @dataclass(frozen=True)
@@ -169,13 +167,8 @@ class Hindsight:
             shown = [
                 Shown(sample, grasp + drift[index]) for sample, index in zip(samples, kept, strict=False)
             ]
-            width = moments[held].cloud.opening
-            widest = max(moments[acts].cloud.opening, width + SPARE_STROKE) + DOUBT
-            rng = np.random.default_rng(len(samples))
-            variants = [
-                [vary(each, width, widest, self._cell, rng) for each in shown[number % stride :: stride]]
-                for number in range(VARIANTS)
-            ]
+            fingers = moments[acts].cloud.opening, moments[held].cloud.opening
+            variants = variants_of(shown, stride, *fingers, self._cell)
         speed = float(target.velocity[0])
         return Lesson(samples[-1].skill, runs, float(seconds), float(idle), speed, variants)
 

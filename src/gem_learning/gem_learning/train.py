@@ -12,10 +12,10 @@ from gem_core.errors import GemError
 from gem_learning import losses, models
 from gem_learning.annealing import noise_ratio
 from gem_learning.batches import RUN, Lanes, Rows, make_batch
+from gem_learning.cuda_graph import Replayed
 from gem_learning.dataset import Dataset
 from gem_learning.optimiser import Optimiser
 from gem_learning.recipes import Recipe
-from gem_learning.replayed import Replayed
 from gem_learning.team import Team
 from gem_learning.training_state import TrainingState, rate_share, state_path
 from gem_policy import checkpoint

@@ -24,10 +24,10 @@ from gem_sim.canteen import feed_for
 from gem_sim.feed import Episodes, Stream
 from gem_sim.scenario import load_scenario
 from gem_sim_bridge.direct import DirectArm
+from gem_sim_bridge.filming import Filming
 from gem_sim_bridge.mishaps import Mishaps
 from gem_sim_bridge.mock_hardware import MockHardware
 from gem_sim_bridge.pacer import Pacer, Peer
-from gem_sim_bridge.recorder import Recorder
 from gem_sim_bridge.scripted_handle import ScriptedHandle
 
 EPOCH = 100_000.0  # Where the mock hardware's clock begins, so that it can go back.
@@ -58,7 +58,7 @@ class BridgeNode(CellNode):
         self._cameras.capture()  # Compiles the renderer.
         self._pacer = Pacer(self.setting("real_time_factor"))
         self._results, self._video = self.setting("results"), self.setting("video")
-        self._recorder = Recorder(self, Path(self._video)) if self._video else None
+        self._filming = Filming(self, Path(self._video)) if self._video else None
         self._in_transit: deque[list[Frame]] = deque()
         self._started: tuple[float, float] | None = None  # On the real clock and the simulated one.
         self._mishaps = Mishaps(self, 0.0 if self.drivers == "none" else EPOCH)
@@ -94,8 +94,8 @@ class BridgeNode(CellNode):
 
     def _on_tracks(self, message: msg.Tracks) -> None:
         self._answer(self._pacer.sensing, message)
-        if self._recorder:
-            self._recorder.add(convert.to_tracks(message), self._feed.verdicts)
+        if self._filming:
+            self._filming.add(convert.to_tracks(message), self._feed.verdicts)
 
     def work(self, executor: Executor) -> None:
         """Step the world when the pacer allows, and listen in between."""
@@ -145,8 +145,8 @@ class BridgeNode(CellNode):
             if self._cameras.world is not world:
                 self._cameras = Cameras(world)
             self._in_transit.append(self._cameras.capture())
-            if self._recorder and self._started:
-                self._recorder.overlay.expose(world, self._in_transit[-1], self._now)
+            if self._filming and self._started:
+                self._filming.overlay.expose(world, self._in_transit[-1], self._now)
         if (
             self._in_transit
             and world.time - self._in_transit[0][0].stamp > self._scenario.sensing_delay - 1e-9
@@ -174,8 +174,8 @@ class BridgeNode(CellNode):
                     "simulated_seconds": simulated,
                 }
             report.write_json(Path(self._results), feed.verdicts, notes)
-        if self._recorder:
-            self._recorder.video.close()
+        if self._filming:
+            self._filming.video.close()
             self.get_logger().info(f"video: {self._video}")
         super().destroy_node()
 

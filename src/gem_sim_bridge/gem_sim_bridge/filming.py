@@ -13,7 +13,7 @@ from gem_sim.overlay import Overlay
 from gem_sim.video import Video
 
 
-class Recorder:
+class Filming:
     """Call `overlay.expose` at each exposure, `add` for each set of tracks, and `video.close` at the end."""
 
     def __init__(self, node: Node, path: Path) -> None:

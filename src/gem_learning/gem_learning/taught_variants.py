@@ -13,8 +13,10 @@ from gem_core.geometry import least_turn, turn
 from gem_core.values import BELT_HEIGHT, Array
 from gem_learning.dataset import Sample
 from gem_policy.state import ANCHOR, GRIPPING, HOLDING, OPENING, ROOM, TOOL
-from gem_sim.pick_expert import CLEAR, Grasp
+from gem_sim.grasps import SPARE_STROKE
+from gem_sim.pick_expert import CLEAR, DOUBT, Grasp
 
+VARIANTS = 60
 ASTRIDE, ABOVE = np.array([0.003, 0.003, 0.07]), np.array([0.012, 0.012, 0.3])  # Spreads of x, y and yaw.
 SPUN = 0.4  # The share of samples above the object in which it may lie any way round.
 
@@ -27,7 +29,18 @@ class Shown:
     grasp: Array
 
 
-def vary(shown: Shown, width: float, widest: float, cell: Cell, rng: np.random.Generator) -> Sample:
+def variants_of(
+    shown: list[Shown], stride: int, before: float, width: float, cell: Cell
+) -> list[list[Sample]]:
+    """Runs of every `stride`th sample. The fingers closed from `before` to `width`."""
+    widest, rng = max(before, width + SPARE_STROKE) + DOUBT, np.random.default_rng(len(shown))
+    return [
+        [_vary(each, width, widest, cell, rng) for each in shown[number % stride :: stride]]
+        for number in range(VARIANTS)
+    ]
+
+
+def _vary(shown: Shown, width: float, widest: float, cell: Cell, rng: np.random.Generator) -> Sample:
     """`width` is the fingers' opening on the object, and `widest` that with which they came down."""
     sample, grasp = shown.sample, shown.grasp
     facts, points = sample.facts.copy(), sample.points.copy()
