@@ -6,6 +6,6 @@ mkdir -p runs/quick && cd runs/quick
 
 gem generate expert --episodes 2000
 gem train expert --steps 2600 --learning-rate 2e-3 --noise none --output first.safetensors "$@"
-gem generate relabelled --episodes 600 --seed 1000000 --student first.safetensors
-gem train expert relabelled relabelled --steps 1400 --noise none --start-from first.safetensors \
+gem generate relabelled --episodes 400 --seed 1000000 --student first.safetensors
+gem train expert relabelled relabelled --steps 1000 --noise none --start-from first.safetensors \
     --output pick.safetensors "$@"
