@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from gem_core.advice import Observation
 from gem_core.values import Cloud, Phase, Task, Track, Tracks
 from gem_learning import models
 from gem_learning.baselines.config import BaselineConfig
-from gem_policy import actor, checkpoint, compiled, sorter, stage
+from gem_policy import actor, checkpoint, compiled, sorter, stage, tracing
 from gem_policy.config import NetworkConfig
 
 TASK = Task(0.0, "pick", Phase.INTERACT, 0, 0, 0.0, False, False)
@@ -32,12 +33,10 @@ def seen(size, stamp=0.0):
 
 
 @pytest.mark.parametrize("name", ["shipped", *CONFIGS])
-def test_it_acts_as_torch_does_on_clouds_of_other_sizes_than_it_was_traced_on(cell, name, monkeypatch):
+def test_it_acts_as_torch_does_on_clouds_of_other_sizes_than_it_was_traced_on(cell, name):
     torch.manual_seed(0)
     network = checkpoint.load() if name == "shipped" else models.build(CONFIGS[name]).eval()
-    fast = actor.Actor(cell, network)
-    monkeypatch.setattr(actor, "Compiled", compiled.in_torch)
-    plain = actor.Actor(cell, network)
+    fast, plain = actor.Actor(cell, network), actor.Actor(cell, network, compiled=False)
     for step, size in enumerate((700, 1, 40, 512, 9000)):
         ours, theirs = (each.act(seen(size, 0.5 * step)) for each in (fast, plain))
         np.testing.assert_allclose(ours.poses, theirs.poses, atol=2e-4)
@@ -55,10 +54,22 @@ def test_it_sorts_as_torch_does_and_follows_the_weights():
         network.out.bias += rows == 8
 
 
+def test_a_kept_graph_is_used_again_unless_it_is_damaged(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    network, image = sorter.Sorter(2), np.full((8, 8, sorter.LAYERS), 90, np.uint8)
+    expected = sorter.compiled(network)(image)
+    (kept,) = (tmp_path / "gem/graphs").iterdir()
+    for damaged in (b"", kept.read_bytes()[:-50] + bytes(50)):
+        kept.write_bytes(damaged)
+        np.testing.assert_array_equal(sorter.compiled(deepcopy(network))(image), expected)
+    monkeypatch.delattr(tracing, "_trace")
+    np.testing.assert_array_equal(sorter.compiled(deepcopy(network))(image), expected)
+
+
 def test_nothing_is_left_to_trace_after_the_warm_up(cell, monkeypatch):
     network = checkpoint.load(checkpoint.CANTEEN)
     stage.warm_up(cell, network)
-    monkeypatch.delattr(compiled.Compiled, "_trace")
+    monkeypatch.delattr(compiled.Compiled, "_start")
     tracks = Tracks(0.0, (Track.still(0, 0.0, np.zeros(3)),))
     assert stage.Policy(cell, network).infer(seen(3000).cloud, replace(TASK, skill="canteen"), tracks)[1]
 

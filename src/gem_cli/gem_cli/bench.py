@@ -13,7 +13,11 @@ from gem_core.tensor_file import write_atomically
 from gem_learning import scaling, timing
 from gem_policy import checkpoint
 
-PEERS = (("fusion", "fusion_open3d", "Open3D"), ("policy", "policy_dp3", "Simple DP3"))
+PEERS = (
+    ("fusion", "fusion_open3d", "Open3D"),
+    ("policy", "policy_dp3", "Simple DP3 on the same runtime"),
+    ("policy", "policy_dp3_torch", "Simple DP3 in torch"),
+)
 
 
 def run(names: Sequence[str], weights: Path | None, repeats: int, path: Path | None) -> None:

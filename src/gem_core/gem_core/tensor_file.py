@@ -1,5 +1,6 @@
 """Versioned safetensors files, which hold checkpoints and datasets. Nothing in them is code."""
 
+import os
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
@@ -10,7 +11,7 @@ from gem_core.errors import GemError
 def write_atomically(path: Path, content: bytes) -> None:
     """Write so that a kill leaves the old file or the new one, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(path.name + ".partial")
+    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")  # Two workers may fill one cache.
     partial.write_bytes(content)
     partial.replace(path)
 

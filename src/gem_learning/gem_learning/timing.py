@@ -115,11 +115,11 @@ def measure(network: Network, repeats: int) -> dict[str, list[float]]:
         return tracking.update(policy.infer(fuse(moment), moment.task, moment.tracks)[0], moment.task)
 
     untrained = models.build(BaselineConfig(baseline="dp3", chunk=16))  # Weights change no time.
-    dp3 = Actor(cell, untrained.eval())
+    dp3, plain_dp3 = Actor(cell, untrained.eval()), Actor(cell, untrained, compiled=False)
 
-    def denoise(moment: Moment) -> object:
+    def denoise(actor: Actor, moment: Moment) -> object:
         cloud = moment.cloud.only(views.thin(moment.cloud.points, network.config.preprocessing))
-        return dp3.act(Observation(cloud, cloud.tool_pose[:3], moment.task))
+        return actor.act(Observation(cloud, cloud.tool_pose[:3], moment.task))
 
     timed = partial(_time, moments=moments, repeats=repeats)
     return {
@@ -128,7 +128,8 @@ def measure(network: Network, repeats: int) -> dict[str, list[float]]:
             lambda moment: fuse_with_open3d(moment.frames, moment.joints, cell, kinematics)
         ),
         "policy": timed(lambda moment: policy.infer(moment.cloud, moment.task, moment.tracks)),
-        "policy_dp3": timed(denoise),
+        "policy_dp3": timed(partial(denoise, dp3)),
+        "policy_dp3_torch": timed(partial(denoise, plain_dp3)),
         "sense_to_action": timed(partial(sense, Tracking(cell))),
         "control_step": steps,
     }

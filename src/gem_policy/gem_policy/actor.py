@@ -50,13 +50,14 @@ def _think(
 class Actor:
     """Takes thinned clouds that are not empty. Make a new one after a change to the network's weights."""
 
-    def __init__(self, cell: Cell, network: Model) -> None:
+    def __init__(self, cell: Cell, network: Model, compiled: bool = True) -> None:
         self._network = network
         self._settings = network.config.preprocessing
         self._kinematics = Kinematics(cell)
+        run = Compiled if compiled else in_torch
         # The sizes of the voxel encoder's layers depend on the cloud.
-        run = in_torch if isinstance(network.encoder, VoxelEncoder) else Compiled
-        self._see_points, self._think = run(_see_points, network, 3), Compiled(_think, network)
+        see = in_torch if isinstance(network.encoder, VoxelEncoder) else run
+        self._see_points, self._think = see(_see_points, network, 3), run(_think, network)
         self._see_images = in_torch(_see_images, network)
         self._reset(-1)
 

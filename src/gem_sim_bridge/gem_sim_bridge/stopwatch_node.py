@@ -5,12 +5,10 @@ import math
 import time
 from bisect import bisect_left
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from rclpy.executors import Executor, SingleThreadedExecutor
+from rclpy.executors import Executor
 from rclpy.node import Node
 
 from gem_core.errors import GemError
@@ -50,12 +48,10 @@ class StopwatchNode(CellNode):
         self._began = math.inf
         # For each stamp, when its images, its tracks, its actions and its command went out.
         self._sent: list[dict[float, float]] = [{}, {}, {}, {}]
-        # The nodes' own kind of executor does not tell when a message was sent.
-        ears, self._listener = Node("stopwatch_ears", use_global_arguments=False), SingleThreadedExecutor()
-        self._listener.add_node(ears)
+        # No executor serves these, since the nodes' kind does not tell when a message was sent.
+        self._ears = Node("stopwatch_ears", use_global_arguments=False)
         heard = topics.TRACKS, topics.ACTIONS, topics.JOINT_COMMAND
-        for sent, topic in zip(self._sent[1:], heard, strict=True):
-            topic.subscribe(ears, partial(_note, sent), least_depth=200)
+        self._heard = [topic.subscribe(self._ears, lambda _: None, least_depth=200) for topic in heard]
 
     def work(self, executor: Executor) -> None:
         """Step the world when it is due, and listen in between."""
@@ -68,7 +64,7 @@ class StopwatchNode(CellNode):
         world.command(*self._arm.setpoint(world.joints()))
         world.step()
         now = round(self._epoch + world.time, 4)
-        if task and task.armed:
+        if task and task.armed and world.frame_due:
             self._began = min(self._began, now)
             self._feed.update()
         self._arm.publish(replace(world.joints(), stamp=now))
@@ -79,10 +75,14 @@ class StopwatchNode(CellNode):
             for publishers, group in zip(self._images, messages, strict=True):
                 for publisher, message in zip(publishers, group, strict=True):
                     publisher.publish(message)
-        for _ in range(2):
-            self._listener.spin_once(timeout_sec=0)
+            self._take_heard()
         if self._feed.done:
             self._finish()
+
+    def _take_heard(self) -> None:
+        for sent, subscription in zip(self._sent[1:], self._heard, strict=True):
+            while taken := subscription.handle.take_message(subscription.msg_type, False):
+                sent[round(seconds(taken[0].header), 4)] = taken[1]["source_timestamp"] / 1e9
 
     def _finish(self) -> None:
         self.finished = True
@@ -98,10 +98,6 @@ class StopwatchNode(CellNode):
             raise GemError("no image led to an action, so there is nothing to time")
         report = {"image_to_command": delays, "command_interval": np.diff(times).tolist()}
         self._results.write_text(json.dumps(report))
-
-
-def _note(sent: dict[float, float], message: Any, info: dict[str, int]) -> None:
-    sent[round(seconds(message.header), 4)] = info["source_timestamp"] / 1e9
 
 
 def main() -> None:
