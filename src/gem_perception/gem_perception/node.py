@@ -34,6 +34,8 @@ class PerceptionNode(CellNode):
         return self._joints.stamp if self._joints and time.monotonic() - self._heard < SILENCE / 4 else None
 
     def findings(self) -> list[Finding]:
+        if self.drivers == "none" and self._now() is None:  # The simulator is starting, or has ended.
+            return []
         findings, task = [camera.finding() for camera in self._cameras], self._task.value
         if any(each.level == Level.ERROR for each in findings) or not self._joints or self._now() is None:
             return findings
