@@ -14,11 +14,16 @@ COLUMNS, SPAN = 5, 0.16
 
 def draw(lessons: Sequence[Lesson], path: Path) -> None:
     """For each half, a row from above and one from the side."""
-    figure = Figure((2.6 * COLUMNS, 5.2 * len(lessons)), layout="constrained")
+    figure = Figure((2.6 * COLUMNS, 5.2 * len(lessons) + 0.6))
     figure.suptitle(
-        "Green: the model-labelled mask. Cross: the anchor. Ring: the tool. Red: its next second."
+        f"Squares of {2 * SPAN} m. Green: the model-labelled mask. Cross: the anchor. Ring: the tool. "
+        "Red: its next second."
     )
-    grid = figure.subplots(2 * len(lessons), COLUMNS).reshape(len(lessons), 2, COLUMNS)
+    # Ticks, and a layout that fits them, would take a third of an import's time.
+    edges = {"left": 0.01, "right": 0.99, "bottom": 0.01, "top": 1 - 0.13 / len(lessons), "wspace": 0.05}
+    grid = figure.subplots(
+        2 * len(lessons), COLUMNS, subplot_kw={"xticks": [], "yticks": []}, gridspec_kw=edges
+    ).reshape(len(lessons), 2, COLUMNS)
     for lesson, rows in zip(lessons, grid, strict=True):
         run = lesson.runs[0]
         for index, views in zip(np.linspace(0, len(run) - 1, COLUMNS).astype(int), rows.T, strict=True):
