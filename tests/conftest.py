@@ -16,6 +16,11 @@ os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 torch.set_num_threads(1)
 
 
+def pytest_collection_modifyitems(items):
+    """Long files begin first, so that both workers end together."""
+    items.sort(key=lambda item: item.path.stem not in ("test_variants", "test_reproduce"))
+
+
 @pytest.fixture(scope="session")
 def cell():
     return load_cell()

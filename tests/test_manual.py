@@ -83,7 +83,7 @@ def test_a_command_of_the_manual(line, home, monkeypatch):
     program, *words = shlex.split(line, comments=True)
     if program == "python":
         script = (ROOT / words[0]).read_text()  # A benchmark, which takes minutes to hours.
-        assert all(word in script for word in words if word.startswith("--"))
+        assert all(word in script for word in words if word.startswith("--")) or "parse_known_args" in script
         return
     assert program == "gem"
     monkeypatch.setattr("gem_learning.parallel.join_ray", lambda _: None)

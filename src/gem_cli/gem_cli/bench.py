@@ -22,7 +22,7 @@ PEERS = (
 
 def run(names: Sequence[str], weights: Path | None, repeats: int, path: Path | None) -> None:
     """Print the timings of these suites, and write them as JSON if a file is named."""
-    network = checkpoint.load(weights := weights or checkpoint.SHIPPED)
+    network = checkpoint.load(weights or checkpoint.SHIPPED)
     suites: dict[str, Callable[[Path], Iterable[bench_commands.Row]]] = {
         "stages": lambda _: ((*row, None) for row in timing.measure(network, repeats).items()),
         "sizes": lambda _: ((*row, None) for row in scaling.measure(network, repeats)),

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -30,16 +29,16 @@ def _timed(folder: Path, *words: object) -> tuple[list[float], int]:
         while child.poll() is None:
             memory = child.memory_info()
             peak = max(peak, memory.rss - memory.shared)
-            time.sleep(0.005)
+            time.sleep(0.01)
         if child.returncode:
             said.seek(0)
             raise GemError(f"`gem {words[0]}` failed: {said.read()[-500:]}")
     return [time.perf_counter() - began], peak >> 20
 
 
-def starts(folder: Path, weights: Path) -> Iterator[Row]:
+def starts(folder: Path, weights: Path | None) -> Iterator[Row]:
     """The commands that a new user tries first. An untimed run fills the caches."""
-    given = "--checkpoint", weights.resolve()
+    given = ("--checkpoint", weights.resolve()) if weights else ()
     commands = {
         "help": ("--help",),
         "demo/1_object": ("demo", "--count", 1, *given),
@@ -51,22 +50,27 @@ def starts(folder: Path, weights: Path) -> Iterator[Row]:
         yield name, [seconds for (seconds,), _ in runs], max(peak for _, peak in runs)
 
 
-def graphs(folder: Path, weights: Path, repeats: int) -> Iterator[Row]:
+def graphs(folder: Path, weights: Path | None, repeats: int) -> Iterator[Row]:
     """The default simulated graph as fast as it goes, and then the stack on the real clock."""
     results = folder / "results.json"
-    given = {"checkpoint": str(weights), "results": str(results), "count": str(max(repeats // 20, 1))}
+    given = {"results": str(results), "count": str(max(repeats // 20, 1))}
+    given |= {"checkpoint": str(weights)} if weights else {}
     words = [f"{name}:={value}" for name, value in (given | {"real_time_factor": "0"}).items()]
+    _timed(Path(), "up", "sim", *words, "count:=1")  # Fills the caches.
     began = time.time()
-    if (done := subprocess.run([*GEM, "up", "sim", *words], capture_output=True, text=True)).returncode:
-        raise GemError(f"`gem up` failed: {done.stderr[-500:]}")
+    _timed(Path(), "up", "sim", *words)
     clocks = json.loads(results.read_bytes())["clocks"]
     yield "graph/start_to_ready", [clocks["began"] - began], None
     yield "graph/simulated_second", [clocks["real_seconds"] / clocks["simulated_seconds"]], None
+    yield from on_the_real_clock(given)
 
+
+def on_the_real_clock(given: dict[str, str]) -> Iterator[Row]:
+    """The graph with these arguments, but with the stopwatch in place of the bridge."""
     graph = sim_graph(given)
     *stack, bridge = (replace(it, parameters=it.parameters | {"use_sim_time": False}) for it in graph.nodes)
     up.run(replace(graph, nodes=(*stack, Node("stopwatch", "stopwatch", bridge.parameters))))
-    for name, seconds in json.loads(results.read_bytes()).items():
+    for name, seconds in json.loads(Path(given["results"]).read_bytes()).items():
         yield f"graph/{name}", seconds, None
 
 

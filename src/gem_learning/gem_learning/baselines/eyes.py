@@ -67,7 +67,7 @@ class ResNets(nn.Module):
     def forward(self, images: Tensor) -> tuple[Tensor, None]:
         given = pictures.standardise(images, len(self.nets))
         maps = [net(given[camera :: len(self.nets)]) for camera, net in enumerate(self.nets)]
-        return torch.cat([each.flatten(2).transpose(1, 2) for each in maps], 1), None
+        return torch.cat([each.flatten(2).mT for each in maps], 1), None
 
 
 class Keypoints(ResNets):
@@ -83,4 +83,4 @@ class Keypoints(ResNets):
         places = torch.cartesian_prod(
             *(torch.linspace(-1, 1, size, device=heat.device) for size in self.shape)
         )
-        return (heat.transpose(1, 2) @ places).flatten(2), None
+        return (heat.mT @ places).flatten(2), None
