@@ -46,6 +46,7 @@ class CellNode(LifecycleNode):
         self.cell = in_isaac(cell) if self.drivers == "isaac" else cell
         self.joint_states = topics.JOINT_STATES if self.drivers == "none" else topics.GUARDED_STATES
         self.diagnostics = Diagnostics(self, self._all_findings)
+        self.made_at = time.monotonic()
 
     def setting(self, name: str, default: Value | None = None) -> Any:
         """The parameter for one of the graph's arguments."""
@@ -120,7 +121,8 @@ def run(make: Callable[[], CellNode]) -> None:
         executor.add_node(node)
         gc.freeze()  # A full collection over all that was imported would miss several control periods.
         try:
-            listen_until = time.monotonic() + 2 * PERIOD  # For another copy of this node.
+            # For another copy of this node. What came while it was warming up is waiting to be read.
+            listen_until = max(node.made_at + 2 * PERIOD, time.monotonic() + PERIOD / 4)
             while time.monotonic() < listen_until:
                 executor.spin_once(timeout_sec=0.1)
             node.trigger_configure()

@@ -38,3 +38,4 @@ def draw(lessons: Sequence[Lesson], path: Path) -> None:
                 axes.plot(*anchor[[0, up]], "kx", *tool[[0, up]], "ko", fillstyle="none")
                 axes.axis((anchor[0] - SPAN, anchor[0] + SPAN, middle - SPAN, middle + SPAN))
     figure.savefig(path, dpi=80)
+    figure.clear()  # Its parts refer to each other, and would hold the take until a full collection.
