@@ -26,6 +26,11 @@ def apply(matrix: Array, points: Array) -> Array:
     return moved
 
 
+def project(lens: Array, camera: Array, points: Array) -> Array:
+    """(N, 3) points as rows of u, v and 1, each times its depth, for a camera's 3x3 matrix and its pose."""
+    return apply(np.linalg.inv(camera), points) @ lens.T
+
+
 def wrap(angle: float, period: float = 2 * math.pi) -> float:
     """The equivalent angle nearest to zero."""
     return (angle + period / 2) % period - period / 2

@@ -1,7 +1,7 @@
 """Demonstrations on disk: a folder of shards, each a safetensors file of whole episodes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -33,19 +33,22 @@ class Sample:
     status: Status
     images: Array | None = None  # From `gem_policy.pictures.shrink`.
 
+    def thinned(self) -> "Sample":
+        """With no more points than are stored."""
+        if len(self.points) <= MAX_POINTS:
+            return self
+        rows = np.linspace(0, len(self.points) - 1, MAX_POINTS).astype(int)
+        return replace(self, **{name: getattr(self, name)[rows] for name in CLOUD_COLUMNS})
+
 
 def write_shard(path: Path, samples: Sequence[Sample], recipe: str) -> None:
     """Store samples in order. `recipe` says how they were made."""
-    kept = [np.linspace(0, len(s.points) - 1, min(len(s.points), MAX_POINTS)).astype(int) for s in samples]
+    samples = [sample.thinned() for sample in samples]
     columns = {
-        name: np.concatenate(
-            [getattr(sample, name)[rows] for sample, rows in zip(samples, kept, strict=True)]
-        )
-        for name in CLOUD_COLUMNS
-    }
-    columns |= {
-        "points": np.round(columns["points"] / POINT_UNIT).astype(np.int16),
-        "bounds": np.cumsum([0, *map(len, kept)]),
+        "points": np.concatenate([np.round(s.points / POINT_UNIT).astype(np.int16) for s in samples]),
+        "colors": np.concatenate([s.colors for s in samples]),
+        "is_object": np.concatenate([s.is_object for s in samples]),
+        "bounds": np.cumsum([0, *(len(s.points) for s in samples)]),
         "first": np.array([s.first for s in samples]),
         "skills": np.array([SKILLS.index(s.skill) for s in samples]),
         "facts": np.array([s.facts for s in samples]),

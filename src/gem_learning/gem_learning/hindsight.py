@@ -165,7 +165,8 @@ class Hindsight:
             grasp = tools[held] - drift[held]
             grasp[2] = tools[acts : held + 1, 2].min()
             shown = [
-                Shown(sample, grasp + drift[index]) for sample, index in zip(samples, kept, strict=False)
+                Shown(sample.thinned(), grasp + drift[index])
+                for sample, index in zip(samples, kept, strict=False)
             ]
             fingers = moments[acts].cloud.opening, moments[held].cloud.opening
             variants = variants_of(shown, stride, *fingers, self._cell)

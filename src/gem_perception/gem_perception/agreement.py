@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from gem_core.cell import Cell
-from gem_core.geometry import apply
+from gem_core.geometry import apply, project
 from gem_core.health import Finding, Level
 from gem_core.kinematics import Kinematics
 from gem_core.values import Array, Frame, Joints
@@ -81,7 +81,7 @@ def _belt(cell: Cell, points: Array, max_height: float) -> tuple[Level, str]:
 
 def _in_sight(points: Array, frame: Frame, pose: Array) -> Array:
     """Those of the points that lie within another camera's picture."""
-    rays = apply(np.linalg.inv(pose), points) @ frame.intrinsics.matrix.T
+    rays = project(frame.intrinsics.matrix, pose, points)
     size = np.array([frame.intrinsics.width, frame.intrinsics.height])
     return points[((rays[:, :2] > 0) & (rays[:, :2] < size * rays[:, 2:])).all(axis=1)]
 

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 
 from gem_core.cell import Box, Cell
 from gem_core.errors import GemError
-from gem_core.geometry import apply, turn
+from gem_core.geometry import project, turn
 from gem_core.kinematics import Kinematics
 from gem_core.values import Array, Cloud, Frame, Phase, Task, Track, Tracks
 from gem_perception.agreement import back_project
@@ -90,7 +90,7 @@ def draw(frame: Frame, reading: Reading, cell: Cell) -> Image.Image:
     """The colour image with the mask in green, and each grasp's two fingers in red."""
 
     def pixels(points: Array) -> Array:
-        rays = apply(np.linalg.inv(reading.camera_to_belt), points) @ frame.intrinsics.matrix.T
+        rays = project(frame.intrinsics.matrix, reading.camera_to_belt, points)
         return (
             np.column_stack([rays[:, :2], np.full(len(rays), frame.intrinsics.fx * VOXEL / 2)]) / rays[:, 2:]
         )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from gem_core.geometry import apply, transform
+from gem_core.geometry import project, transform
 from gem_core.values import Array, Frame, Mask, Phase, Task, Tracks
 from gem_sim.cameras import pinhole
 from gem_sim.judge import Verdict
@@ -20,7 +20,7 @@ MASK_COLOR, TRACK_COLOR = (60, 255, 90), (255, 210, 0)
 
 
 def _project(points: Array) -> Array:
-    rays = apply(np.linalg.inv(VIEWPOINT), points) @ LENS.matrix.T
+    rays = project(LENS.matrix, VIEWPOINT, points)
     return rays[:, :2] / rays[:, 2:]
 
 
