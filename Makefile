@@ -12,7 +12,8 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/.ros
 	$(IN_VENV) gem demo --ros
 
-test: .venv/.drivers .venv/.dev
+test:
+	$(MAKE) -j2 .venv/.warm setup
 	$(IN_VENV) ruff check . && ruff format --check . && mypy && lint-imports
 	$(IN_VENV) OMP_NUM_THREADS=1 pytest -n 2 --dist loadfile --no-loadscope-reorder --ignore tests/test_wall_clock.py
 	$(IN_VENV) pytest tests/test_wall_clock.py # Alone, since it keeps real time.
@@ -29,7 +30,13 @@ weights: .venv/.python
 	.venv/bin/pip install -q --no-compile '$(TORCH)' -e .
 	touch $@
 
-.venv/.dev: .venv/.python
+# Fills Numba's caches while the rest installs, or each test worker would compile everything.
+.venv/.warm: .venv/.python
+	-.venv/bin/gem eval --skill rotate --episodes 1 --belt-speed 0.25 > .venv/warm.log 2>&1
+	touch $@
+
+# After ROS, since two runs of pip must not overlap.
+.venv/.dev: .venv/.python | .venv/.ros
 	@scripts/system-packages.sh dev
 	.venv/bin/pip install -q --no-compile -e '.[dev]'
 	touch $@

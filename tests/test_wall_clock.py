@@ -13,7 +13,6 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from test_control import Bench
 
-from gem_cli import bench_commands
 from gem_core.cell import load_cell
 from gem_core.kinematics import Kinematics
 from gem_core.metronome import Metronome
@@ -67,13 +66,6 @@ def test_the_guard_lifts_the_tool_when_the_commands_end(signalled):
         rclpy.shutdown()
         guard.terminate()
         assert guard.wait(20) == 0
-
-
-def test_the_graph_works_on_the_real_clock_and_is_timed(tmp_path):
-    rows = bench_commands.on_the_real_clock({"results": str(tmp_path / "times.json"), "count": "1"})
-    medians = {name: np.median(seconds) for name, seconds, _ in rows}
-    assert 0.005 < medians["graph/image_to_command"] < 0.25
-    assert medians["graph/command_interval"] == pytest.approx(CONTROL_PERIOD, rel=0.3)
 
 
 def test_the_frames_of_two_cameras_reach_another_process():

@@ -62,15 +62,11 @@ def graphs(folder: Path, weights: Path | None, repeats: int) -> Iterator[Row]:
     clocks = json.loads(results.read_bytes())["clocks"]
     yield "graph/start_to_ready", [clocks["began"] - began], None
     yield "graph/simulated_second", [clocks["real_seconds"] / clocks["simulated_seconds"]], None
-    yield from on_the_real_clock(given)
 
-
-def on_the_real_clock(given: dict[str, str]) -> Iterator[Row]:
-    """The graph with these arguments, but with the stopwatch in place of the bridge."""
     graph = sim_graph(given)
     *stack, bridge = (replace(it, parameters=it.parameters | {"use_sim_time": False}) for it in graph.nodes)
     up.run(replace(graph, nodes=(*stack, Node("stopwatch", "stopwatch", bridge.parameters))))
-    for name, seconds in json.loads(Path(given["results"]).read_bytes()).items():
+    for name, seconds in json.loads(results.read_bytes()).items():
         yield f"graph/{name}", seconds, None
 
 
