@@ -36,7 +36,7 @@ SMALL = {  # The last of a repeated option counts.
 }
 # These need a device, a download, a terminal or minutes. Their words are checked, and other tests run them.
 ONLY_PARSED = r"reproduce|bench|keys|doctor|calibrate run|--ray|facebook/|\.bag|mine:|--episodes 10000"
-NOT_OURS = r"make |pip |rosdep |ros2 (bag|service|action)|python3? -m |\. |/path/to/|SCANS=|DIR/"
+NOT_OURS = r"make |pip |rosdep |ros2 (bag|service|action)|python3? -m |\. |/path/to/|SCANS=|DIR/|scripts/"
 
 
 def commands(page):
