@@ -44,6 +44,15 @@ def test_it_acts_as_torch_does_on_clouds_of_other_sizes_than_it_was_traced_on(ce
     assert not network.training
 
 
+def test_it_masks_as_torch_does_with_a_target_and_without(cell):
+    network, given = checkpoint.load(), seen(700)
+    fast, plain = actor.Actor(cell, network), actor.Actor(cell, network, compiled=False)
+    for anchor, views in ((None, 1), (given.anchor, 2), (None, 1)):
+        ours, theirs = (each.look(given.cloud, TASK, anchor) for each in (fast, plain))
+        assert len(ours[0]) == 512 * views
+        assert set(ours[0][ours[1]]) == set(theirs[0][theirs[1]])
+
+
 def test_it_sorts_as_torch_does_and_follows_the_weights():
     torch.manual_seed(0)
     network = sorter.Sorter(8).requires_grad_(False)

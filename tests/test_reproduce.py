@@ -49,11 +49,12 @@ def test_a_comparison_gives_each_row_its_own_trials(tmp_path):
         def train(self, recipes):
             self.recipes = recipes
 
-        def outcomes(self, trial, cell, episodes):
-            self.trials.append(
-                (trial.checkpoint.name, trial.tracking_action, trial.scenario.objects, trial.skill)
-            )
-            return [trial.tracking_action] * episodes
+        def outcomes(self, trials, episodes):
+            for trial, _ in trials:
+                self.trials.append(
+                    (trial.checkpoint.name, trial.tracking_action, trial.scenario.objects, trial.skill)
+                )
+            return [[trial.tracking_action] * episodes for trial, _ in trials]
 
     table = comparisons.DP3(lab := Lab())
     assert lab.recipes == {

@@ -9,10 +9,10 @@ import torch
 
 from gem_cli.progress import bar, fill
 from gem_core.cell import load_cell
-from gem_core.errors import UnknownChoiceError
 from gem_learning import generate as generation
 from gem_learning import surveys
 from gem_learning.recipes import Recipe
+from gem_learning.team import choose_device
 from gem_learning.train import Trainer
 from gem_learning.train_sorter import SorterTrainer
 from gem_learning.training_state import state_path
@@ -44,12 +44,9 @@ def train(
     recipe: Recipe, output: Path, device: str | None, threads: int | None, bfloat16: bool | None, graph: bool
 ) -> None:
     """Train to the end of the recipe."""
-    devices = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
-    if device and device not in devices:
-        raise UnknownChoiceError("device on this machine", device, devices)
+    device = choose_device(device)
     if threads:
         torch.set_num_threads(threads)
-    device = device or devices[-1]
     trainer = Trainer(recipe, output, device, device == "cuda" if bfloat16 is None else bfloat16, graph)
     if trainer.team.rank:  # The first process reports for all.
         deque(trainer.run(), 0)

@@ -15,6 +15,7 @@ from gem_cli.options import (
     CellName,
     Checkpoint,
     Containers,
+    Device,
     Json,
     Objects,
     Ray,
@@ -179,7 +180,7 @@ def train(
         str | None, Option(help="For paper: facebook/sonata (non-commercial), or a file.")
     ] = None,
     noise: Annotated[str, Option(help="In the points' colours: annealed, none or constant.")] = "annealed",
-    device: Annotated[str | None, Option(help="cpu or cuda. Default: cuda where there is one.")] = None,
+    device: Device = None,
     threads: Annotated[int | None, Option(min=1, help="CPU threads. Default: one a core.")] = None,
     bfloat16: Annotated[bool | None, Option(help="Mixed precision. Default: on CUDA only.")] = None,
     cuda_graph: Annotated[bool, Option("--cuda-graph", help="Replay each step as one CUDA graph.")] = False,

@@ -13,6 +13,7 @@ Workers = Annotated[int | None, Option(min=1, help="Processes to use. Default: o
 BeltSpeed = Annotated[float | None, Option(help="Metres a second. Default: 0.1.")]
 ScenarioFile = Annotated[Path | None, Option(help="A scenario file, in place of the benchmark's defaults.")]
 Bfloat16 = Annotated[bool, Option("--bfloat16", help="Faster, where the hardware has it.")]
+Device = Annotated[str | None, Option(help="To train on: cpu or cuda. Default: cuda where there is one.")]
 Objects = Annotated[str | None, Option(help="seen (default), unseen (held out), or a folder of meshes.")]
 Containers = Annotated[str | None, Option(help="For Put: a folder of meshes. Default: procedural ones.")]
 Angle = Annotated[float | None, Option(help="For Rotate: degrees to turn by. Default: a goal cloud.")]

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gem_cli.options import Bfloat16, Ray, Seed, Workers
+from gem_cli.options import Bfloat16, Device, Ray, Seed, Workers
 from gem_core.errors import UnknownChoiceError
 
 
@@ -29,6 +29,7 @@ def reproduce(
     ] = 100,
     seed: Seed = 0,
     bfloat16: Bfloat16 = False,
+    device: Device = None,
     workers: Workers = None,
     ray: Ray = None,
 ) -> None:
@@ -36,6 +37,7 @@ def reproduce(
     from gem_core.config_file import build
     from gem_learning.claims.catalogue import EXPERIMENTS
     from gem_learning.claims.lab import Budget, Lab
+    from gem_learning.team import choose_device
 
     for name in set(names) - {"all", *EXPERIMENTS}:
         raise UnknownChoiceError("experiment", name, ["all", *EXPERIMENTS])
@@ -48,7 +50,8 @@ def reproduce(
         bfloat16=bfloat16,
     )
     for name in EXPERIMENTS if "all" in names else names:
-        lab, stem = Lab(folder, budget, workers, partial(print, flush=True)), folder / name
+        lab = Lab(folder, budget, workers, partial(print, flush=True), choose_device(device))
+        stem = folder / name
         result = stem.with_suffix(".json")
         if not result.exists() or json.loads(result.read_bytes())["budget"] != dict(budget):
             EXPERIMENTS[name](lab).write(stem, {"budget": dict(budget), "networks": lab.used})

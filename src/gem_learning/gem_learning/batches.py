@@ -74,7 +74,7 @@ def make_batch(rows: Rows, config: ModelConfig, noise_ratio: Tensor) -> Batch:
     facts[:, ANCHOR] += ANCHOR_JITTER * torch.randn_like(facts[:, ANCHOR])
     moments, masks = Moments(facts, mirror), None
     if config.sight == "images":
-        seen = rows["images"][..., torch.randperm(3, device=facts.device)]
+        seen = rows["images"][..., torch.rand(3, device=facts.device).argsort()]
     elif config.sight == "positions":
         clouds = _clouds(rows, torch.arange(len(facts), device=facts.device))
         seen = views.bare_views(*clouds, moments, config.preprocessing)

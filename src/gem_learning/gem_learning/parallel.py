@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
@@ -58,7 +58,9 @@ def _on_ray(ray: Any, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Ite
             ray.cancel(task)
 
 
-def run_all(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int | None) -> Iterator[Result]:
+def run_all(
+    work: Callable[[Job], Result], jobs: Sequence[Job], workers: int | None
+) -> Generator[Result, None, None]:
     """The results in order. They do not depend on the number of workers, by default one a core."""
     if (ray := sys.modules.get("ray")) and ray.is_initialized():
         yield from _on_ray(ray, work, jobs)

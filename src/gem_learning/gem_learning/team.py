@@ -6,6 +6,16 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, distributed
 
+from gem_core.errors import UnknownChoiceError
+
+
+def choose_device(wanted: str | None) -> str:
+    """By default CUDA, where there is such a device."""
+    devices = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
+    if wanted and wanted not in devices:
+        raise UnknownChoiceError("device on this machine", wanted, devices)
+    return wanted or devices[-1]
+
 
 class Team:
     """Outside torchrun it is a team of one."""

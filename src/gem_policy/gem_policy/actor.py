@@ -12,6 +12,7 @@ from gem_core.kinematics import Kinematics
 from gem_core.values import ACTION_PERIOD, Array, Cloud, Phase, Status, Task
 from gem_policy import modes, pictures, state, views
 from gem_policy.compiled import Compiled, in_torch
+from gem_policy.image_encoder import ImageEncoder
 from gem_policy.model import Model
 from gem_policy.voxel_encoder import VoxelEncoder
 
@@ -20,14 +21,16 @@ NO_TASK = Task(0.0, "pick", Phase.IDLE, 0, 0, 0.0, False, False)
 COMMIT = 0.6  # Seconds.
 
 
-def _moments(facts: Tensor) -> state.Moments:
-    return state.Moments(facts[None], torch.ones(1, 2))
+def _moments(facts: Tensor, count: int = 1) -> state.Moments:
+    return state.Moments(facts.expand(count, -1), facts.new_ones(count, 2))
 
 
 def _see_points(
     network: Model, points: Tensor, colors: Tensor, luck: Tensor, facts: Tensor, whole: Tensor
 ) -> tuple[Tensor, ...]:
-    given, settings = (points[None], colors[None], luck[None], _moments(facts)), network.config.preprocessing
+    """One view for each of `whole`, and each column of `luck`."""
+    count, settings = len(whole), network.config.preprocessing
+    given = points.expand(count, -1, -1), colors.expand(count, -1, -1), luck.T, _moments(facts, count)
     if network.config.sight == "positions":
         return network.encoder(views.bare_views(*given, settings))[:1]
     chosen, features = views.make_views(*given, whole, settings)
@@ -48,13 +51,17 @@ def _think(
 
 
 class Actor:
-    """Takes thinned clouds that are not empty. Make a new one after a change to the network's weights."""
+    """Takes thinned clouds that are not empty. Make a new one after a change to the network's weights.
+
+    A network with a large encoder is moved to the GPU, if there is one.
+    """
 
     def __init__(self, cell: Cell, network: Model, compiled: bool = True) -> None:
-        self._network = network
+        on_gpu = isinstance(network.encoder, VoxelEncoder | ImageEncoder) and torch.cuda.is_available()
+        self._network = network.cuda() if on_gpu else network
         self._settings = network.config.preprocessing
         self._kinematics = Kinematics(cell)
-        run = Compiled if compiled else in_torch
+        run = Compiled if compiled and not on_gpu else in_torch
         # The sizes of the voxel encoder's layers depend on the cloud.
         see = in_torch if isinstance(network.encoder, VoxelEncoder) else run
         self._see_points, self._think = see(_see_points, network, 3), run(_think, network)
@@ -63,7 +70,7 @@ class Actor:
 
     def _reset(self, attempt: int) -> None:
         self._attempt = attempt
-        self._memory = self._network.blank_memory(1).numpy()
+        self._memory = self._network.blank_memory(1).cpu().numpy()
         self._remembered = self._planned = -math.inf
         self._progressed, self._held = math.inf, False
         # One draw for a whole attempt keeps a denoising head to one mode.
@@ -77,11 +84,12 @@ class Actor:
         Gives the indices of the points that were seen, which of them are objects, and the crop's tokens.
         """
         wholes = [True] if anchor is None else [True, False]
-        seen = self._views(cloud, np.zeros(3) if anchor is None else anchor, task or NO_TASK, wholes)
-        tokens, logits, chosen = zip(*seen, strict=True)
-        return np.ravel(chosen) % len(cloud.points), np.ravel(logits) > 0, tokens[-1]
+        tokens, logits, chosen = self._views(
+            cloud, np.zeros(3) if anchor is None else anchor, task or NO_TASK, wholes
+        )
+        return chosen.ravel() % len(cloud.points), logits.ravel() > 0, tokens[-1:]
 
-    def _views(self, cloud: Cloud, anchor: Array, task: Task, wholes: list[bool]) -> list[list[Array]]:
+    def _views(self, cloud: Cloud, anchor: Array, task: Task, wholes: list[bool]) -> list[Array]:
         """The sampling depends on the cloud alone. One with fewer points than a view is padded."""
         size = len(cloud.points)
         padded = max(size, self._settings.points)
@@ -89,15 +97,12 @@ class Actor:
         luck[:, :size] = np.random.default_rng(size).uniform(1e-6, 1 - 1e-6, (len(wholes), size))
         points, colors = np.resize(cloud.points, (padded, 3)), np.resize(cloud.colors, (padded, 4))
         facts = state.describe(cloud, anchor, task, 0.0, self._kinematics)
-        return [
-            self._see_points(points, colors, draws, facts, np.array([whole]))
-            for draws, whole in zip(luck, wholes, strict=True)
-        ]
+        return self._see_points(points, colors, luck.T, facts, np.array(wholes))
 
     def _encode(self, seen: Observation) -> Array:
         if self._network.config.sight == "images":
             return self._see_images(pictures.shrink(seen.frames))[0]
-        return self._views(seen.cloud, seen.anchor, seen.task, [False])[0][0]
+        return self._views(seen.cloud, seen.anchor, seen.task, [False])[0]
 
     def _patience(self, stamp: float, task: Task) -> float:
         """How long a chunk is left to run.

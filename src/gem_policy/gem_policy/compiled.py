@@ -23,21 +23,20 @@ _made: WeakKeyDictionary[nn.Module, dict[object, Any]] = WeakKeyDictionary()
 class Compiled:
     """`part(network, *tensors)`, on arrays. Make a new one after a change to the weights.
 
-    Every call has the same shapes, but for the lengths of the first `free` arrays.
+    Each set of shapes gets a graph, in which the lengths of the first `free` arrays are left open.
     """
 
     def __init__(self, part: Part, network: nn.Module, free: int = 0) -> None:
         self._part, self._network, self._free = part, network, free
-        self._weights = tuple((each.data_ptr(), each._version) for each in network.parameters())
-        self._session: Any = None
+        weights = tuple((each.data_ptr(), each._version) for each in network.parameters())
+        self._sessions = _made.setdefault(network, {}).setdefault((part, weights), {})
 
     def __call__(self, *given: Array) -> list[Array]:
         named = {f"in{place}": each for place, each in enumerate(given)}
-        if not self._session:
-            made = _made.setdefault(self._network, {})
-            key = self._part, self._weights, *(each.shape[1:] for each in given)
-            self._session = made[key] = made.get(key) or self._start(named)
-        return self._session.run(None, {each.name: named[each.name] for each in self._session.get_inputs()})
+        shapes = tuple(each.shape[place < self._free :] for place, each in enumerate(given))
+        if not (session := self._sessions.get(shapes)):
+            session = self._sessions[shapes] = self._start(named)
+        return session.run(None, {each.name: named[each.name] for each in session.get_inputs()})
 
     def _start(self, named: dict[str, Array]) -> Any:
         options = onnxruntime.SessionOptions()
@@ -48,10 +47,13 @@ class Compiled:
 
 
 def in_torch(part: Part, network: nn.Module, free: int = 0) -> Callable[..., list[Array]]:
-    """As `Compiled`, for a part that cannot be traced."""
+    """As `Compiled`, for a part that cannot be traced, on the device that the network is on."""
+    device = next(network.parameters()).device
 
     @torch.inference_mode()
     def run(*given: Array) -> list[Array]:
-        return [each.numpy() for each in part(network, *map(torch.tensor, given))]
+        return [
+            each.cpu().numpy() for each in part(network, *(torch.tensor(x, device=device) for x in given))
+        ]
 
     return run

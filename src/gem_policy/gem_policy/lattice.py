@@ -38,6 +38,10 @@ class Lattice:
         )
 
     @cached_property
+    def _most(self) -> int:
+        return int(self.counts.max())
+
+    @cached_property
     def neighbours(self) -> Tensor:
         """(N, 27): the cells around each one, with z changing fastest. N stands for an empty place."""
         steps = torch.arange(-1, 2, device=self._keys.device)
@@ -51,6 +55,8 @@ class Lattice:
         Gives the cells (P, K), which of them are not padding (P, K), and each cell's flat place in those.
         A cloud's last patch overlaps the one before, and a cloud with fewer cells than K is padded.
         """
+        if self._most <= size:  # Within one patch the order is of no account.
+            curve, size = 0, self._most
         if (curve, size) not in self._patches:
             self._patches[curve, size] = self._cut(curve, size)
         return self._patches[curve, size]
@@ -58,10 +64,9 @@ class Lattice:
     def _cut(self, curve: int, size: int) -> tuple[Tensor, Tensor, Tensor]:
         clouds, x, y, z = self.cells.unbind(1)
         order = indices = torch.arange(len(clouds), device=clouds.device)
-        if (most := int(self.counts.max())) > size:  # Within one patch the order is of no account.
+        if self._most > size:
             places = (hilbert if curve // 2 else z_order)(*((y, x) if curve % 2 else (x, y)), z)
             order = (clouds << 3 * BITS | places).argsort()
-        size = min(size, most)
         numbers = -(-self.counts // size)
         owners, earlier = torch.repeat_interleave(numbers), numbers.cumsum(0) - numbers
         lasts = (self.counts - size).clamp(min=0)

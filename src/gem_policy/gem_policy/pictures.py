@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 from PIL import Image
 from torch import Tensor
 
@@ -23,5 +24,5 @@ def standardise(pictures: Tensor, cameras: int) -> Tensor:
     """(B, cameras, H, W, 3) bytes as (B x cameras, 3, H, W) numbers about zero."""
     if pictures.shape[1] != cameras:
         raise GemError(f"this network takes the images of {cameras} cameras, and got {pictures.shape[1]}")
-    values = pictures.flatten(0, 1) / 255
-    return ((values - values.new_tensor(MEAN)) / values.new_tensor(SPREAD)).permute(0, 3, 1, 2)
+    channels = zip((pictures.flatten(0, 1) / 255).unbind(-1), MEAN, SPREAD, strict=True)
+    return torch.stack([(values - mean) / spread for values, mean, spread in channels], -1).movedim(-1, 1)

@@ -92,6 +92,7 @@ def warm_up(cell: Cell, network: Network) -> None:
     cloud = Cloud(0.0, points, np.zeros((len(points), 4), np.uint8), np.array([0, 0, 0.2, 0, 0, 0]), 0.0)
     task = Task(0.0, network.config.skills[0], Phase.INTERACT, 0, 0, 0.0, False, False)
     policy = Policy(cell, network)
+    policy.infer(cloud, None, None)  # The scene alone, and then with a crop.
     policy.infer(cloud, task, Tracks(0.0, (Track.still(0, 0.0, np.zeros(3)),)))
     policy.compass.goal = Orientation(points)
     policy.compass.read(cloud, np.zeros(3), task, (1, 1))

@@ -48,9 +48,16 @@ class Comparison:
             if variants
             else {skill.title(): ((skill,), {}) for skill in SKILLS}
         )
+        trials = [
+            (_trial(lab, set_up, skill, changes), set_up.cell)
+            for set_up in self.set_ups
+            for skills, changes in columns.values()
+            for skill in skills
+        ]
+        played = iter(lab.outcomes(trials, lab.budget.episodes // (2 if variants else 1)))
         rows, first = [], list[bool]()
         for set_up in self.set_ups:
-            outcomes = [_outcomes(lab, set_up, *column) for column in columns.values()]
+            outcomes = [[each for _ in skills for each in next(played)] for skills, _ in columns.values()]
             scores = [Score.of(*pair) for pair in zip(outcomes, set_up.paper, strict=True)]
             pooled = [outcome for column in outcomes for outcome in column]
             rows.append(Row(set_up.label, scores, compare(pooled, first) if first else ""))
@@ -58,12 +65,10 @@ class Comparison:
         return Table(self.title, list(columns), rows)
 
 
-def _outcomes(lab: Lab, set_up: SetUp, skills: tuple[str, ...], changes: dict[str, object]) -> list[bool]:
+def _trial(lab: Lab, set_up: SetUp, skill: str, changes: dict[str, object]) -> Trial:
     cell, scenario = load_cell(set_up.cell), load_scenario(None, **set_up.scenario, **changes)
     network = lab.network(set_up.variant) if set_up.variant else SHIPPED
-    episodes = lab.budget.episodes // (2 if set_up.variant else 1)
-    trials = (Trial(skill, cell, scenario, network, set_up.tracking) for skill in skills)
-    return [outcome for trial in trials for outcome in lab.outcomes(trial, set_up.cell, episodes)]
+    return Trial(skill, cell, scenario, network, set_up.tracking)
 
 
 def _baseline(

@@ -5,7 +5,8 @@ import json
 import tempfile
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -16,13 +17,14 @@ from gem_core.cell import load_cell
 from gem_core.config_file import Section
 from gem_core.errors import GemError
 from gem_core.tensor_file import write_atomically
-from gem_learning.evaluate import Trial, evaluate
+from gem_learning.evaluate import Trial, run_episode
 from gem_learning.generate import generate
 from gem_learning.parallel import run_all
 from gem_learning.recipes import Recipe
 from gem_learning.train import Trainer
 from gem_policy import checkpoint
 from gem_sim import report
+from gem_sim.judge import Verdict
 
 SKILLS = ("pick", "put", "rotate", "insert")
 WARM_STEPS, TIMED_SHARE = 2, 0.01
@@ -38,7 +40,11 @@ class Budget(Section):
     bfloat16: bool = False
 
 
-def _affordable(recipe: Recipe, seconds: float, bfloat16: bool) -> int:
+def _key(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:10]
+
+
+def _affordable(seconds: float, bfloat16: bool, recipe: Recipe) -> int:
     """How many steps fit. The processor's time is counted, so that other work on the machine costs none."""
     with tempfile.TemporaryDirectory() as folder:
         steps = Trainer(recipe, Path(folder, "trial"), bfloat16=bfloat16).run()
@@ -50,21 +56,33 @@ def _affordable(recipe: Recipe, seconds: float, bfloat16: bool) -> int:
         return max(round(count * seconds / (time.process_time() - began)), 1)
 
 
-def _train(seconds: float, bfloat16: bool, job: tuple[Path, Recipe]) -> Path:
+def _train(device: str, bfloat16: bool, job: tuple[Path, Recipe]) -> Path:
     output, recipe = job
-    if not (plan := output.with_suffix(".steps")).exists():
-        write_atomically(plan, str(_affordable(recipe, seconds, bfloat16)).encode())
-    recipe = recipe.model_copy(update={"steps": int(plan.read_text())})
-    deque(Trainer(recipe, output, bfloat16=bfloat16).run(), 0)
+    deque(Trainer(recipe, output, device, bfloat16, graph=device == "cuda").run(), 0)
     output.with_suffix(".state").unlink()
     return output
 
 
-class Lab:
-    """`say` is told of each piece of work. A folder keeps to the budget that it was begun with."""
+def _episode(job: tuple[Trial, int]) -> Verdict:
+    return run_episode(*job)
 
-    def __init__(self, folder: Path, budget: Budget, workers: int | None, say: Callable[[str], None]) -> None:
+
+class Lab:
+    """`say` is told of each piece of work. A folder keeps to the budget that it was begun with.
+
+    `device` only takes the training steps sooner: their number is always what one core could do.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        budget: Budget,
+        workers: int | None,
+        say: Callable[[str], None],
+        device: str = "cpu",
+    ) -> None:
         self.folder, self.budget, self.workers, self.say = folder.resolve(), budget, workers, say
+        self._device = device
         self.data = self.folder / "demonstrations"
         self.used: dict[str, object] = {}  # The networks behind the result in hand.
         training = budget.model_dump(exclude={"episodes", "seed"})
@@ -82,23 +100,33 @@ class Lab:
 
     def train(self, recipes: Mapping[str, Recipe], share: float = 1.0) -> None:
         """Train those that are missing for this share of the budget, one on each core."""
-        budget = self.budget
-        if missing := {name: recipe for name, recipe in recipes.items() if not self._trained(name)}:
-            if any(self.data in recipe.data for recipe in missing.values()):
-                self._demonstrate()
-            self.say(f"training for {share * budget.minutes:g} minutes each: {', '.join(missing)}")
-            jobs = [(self.network(name), recipe) for name, recipe in missing.items()]
-            for output in run_all(
-                partial(_train, 60 * share * budget.minutes, budget.bfloat16), jobs, self.workers
-            ):
+        missing = [name for name in recipes if not self._trained(name)]
+        if any(self.data in recipes[name].data for name in missing):
+            self._demonstrate()
+        recipes = self.planned(recipes, share)
+        if missing:
+            self.say(f"training: {', '.join(missing)}")
+            jobs = [(self.network(name), recipes[name]) for name in missing]
+            for output in run_all(partial(_train, self._device, self.budget.bfloat16), jobs, self.workers):
                 self.say(f"trained {output.stem}")
         for name, recipe in recipes.items():
-            steps = int(self.network(name).with_suffix(".steps").read_text())
-            self.used[name] = {
-                "sha256": checkpoint.digest(self.network(name)),
-                "steps": steps,
-                "batch": recipe.batch,
-            }
+            sha256 = checkpoint.digest(self.network(name))
+            self.used[name] = {"sha256": sha256, "steps": recipe.steps, "batch": recipe.batch}
+
+    def planned(self, recipes: Mapping[str, Recipe], share: float = 1.0) -> dict[str, Recipe]:
+        """With as many steps as fit. Recipes whose steps cost the same are timed once, and get the same."""
+        seconds, paths = 60 * share * self.budget.minutes, {}
+        for name, recipe in recipes.items():
+            shape = recipe.network.model_dump_json(exclude={"replan", "power"})
+            paths[name] = self.folder / "steps" / _key(shape, recipe.batch, recipe.optimiser, seconds)
+        untimed = {path: recipes[name] for name, path in paths.items() if not path.exists()}
+        work = partial(_affordable, seconds, self.budget.bfloat16)
+        for path, steps in zip(untimed, run_all(work, list(untimed.values()), self.workers), strict=True):
+            write_atomically(path, str(steps).encode())
+        return {
+            name: recipes[name].model_copy(update={"steps": int(path.read_text())})
+            for name, path in paths.items()
+        }
 
     def _demonstrate(self) -> None:
         count, done = self.budget.demonstrations, 0
@@ -106,16 +134,22 @@ class Lab:
             if 10 * done // count < 10 * (done := done + more) // count:
                 self.say(f"{done} of {count} demonstrations")
 
-    def outcomes(self, trial: Trial, cell_name: str, episodes: int) -> list[bool]:
-        """Whether each seed succeeded."""
-        assert trial.checkpoint
+    def outcomes(self, trials: Sequence[tuple[Trial, str]], episodes: int) -> list[list[bool]]:
+        """Whether each seed succeeded, in each trial. Each comes with the name of its cell."""
+        paths, lacking = [], {}
+        for trial, cell_name in trials:
+            assert trial.checkpoint
+            settings, name = trial.settings(cell_name), trial.checkpoint.stem
+            self.used.setdefault(name, {"sha256": settings["checkpoint_sha256"]})
+            path = self.folder / "episodes" / f"{name}-{trial.skill}-{_key(settings, self.budget.seed)}.json"
+            paths.append(path)
+            if len(known := report.read_json(path) if path.exists() else []) < episodes:
+                lacking[path] = trial, settings, known
         seeds = range(self.budget.seed, self.budget.seed + episodes)
-        settings = trial.settings(cell_name)
-        self.used.setdefault(trial.checkpoint.stem, {"sha256": settings["checkpoint_sha256"]})
-        key = hashlib.sha256(json.dumps([settings, seeds.start, episodes]).encode()).hexdigest()[:10]
-        path = self.folder / "episodes" / f"{trial.checkpoint.stem}-{trial.skill}-{key}.json"
-        if not path.exists():
-            verdicts = list(evaluate(trial, seeds, self.workers))
-            report.write_json(path, verdicts, settings)
-            self.say(f"{path.stem}: {report.summary(verdicts)}")
-        return [verdict.success for verdict in report.read_json(path)]
+        jobs = [(trial, seed) for trial, _, known in lacking.values() for seed in seeds[len(known) :]]
+        with closing(run_all(_episode, jobs, self.workers)) as played:
+            for path, (_, settings, known) in lacking.items():
+                verdicts = [*known, *islice(played, episodes - len(known))]
+                report.write_json(path, verdicts, settings)
+                self.say(f"{path.stem}: {report.summary(verdicts)}")
+        return [[verdict.success for verdict in report.read_json(path)[:episodes]] for path in paths]
