@@ -74,7 +74,8 @@ def run(lab: Lab) -> Table:
     """Train both heads on the same demonstrations, and try them on other seeds."""
     shard = lab.folder / "two-blocks" / "all.safetensors"
     if not shard.exists():
-        runs = (TwoBlocks(load_cell(), "pick", seed).run() for seed in range(DEMONSTRATIONS))
+        count = min(DEMONSTRATIONS, lab.budget.demonstrations)
+        runs = (TwoBlocks(load_cell(), "pick", seed).run() for seed in range(count))
         write_shard(shard, [sample for samples in runs for sample in samples], "two blocks")
     recipes = {
         f"two-blocks-{head}": make_recipe("small", [f"head={head}"], data=[shard.parent]) for head in HEADS
