@@ -81,7 +81,6 @@ def _baseline(
 
 
 _GEM, _USUAL = (0.93, 0.89), (0.94, 1.00, 0.90, 0.86)
-_DP3 = _baseline("DP3", "dp3", (0.76, 0.59), (0.28, 0.20))
 ANNEALING = Comparison(
     "Colour noise in training (table III)",
     (
@@ -94,12 +93,14 @@ DECOMPOSITION = Comparison(
     "Action decomposition (table VII)",
     (SetUp("With the tracking action", _GEM, "gem"), SetUp("Without", (0.37, 0.31), "gem", tracking=False)),
 )
-DP3 = Comparison("GEM against DP3 (table I)", (SetUp("GEM", _GEM, "gem"), *_DP3))
+DP3 = Comparison(
+    "GEM against DP3 (table I)",
+    (SetUp("GEM", _GEM, "gem"), *_baseline("DP3", "dp3", (0.76, 0.59), (0.28, 0.20))),
+)
 BASELINES = Comparison(
-    "GEM against the baselines (table I)",
+    "GEM against the baselines that see images (table I)",
     (
         SetUp("GEM", _GEM, "gem"),
-        *_DP3,
         *_baseline("ACT", "act", (0.59, 0.22), (0.13, 0.05)),
         *_baseline("Diffusion Policy", "dp", (0.52, 0.18), (0.10, 0.04)),
         *_baseline("ConvMLP", "convmlp", (0.24, 0.08), (0.08, 0.01)),
