@@ -28,7 +28,10 @@ cell() {
 
 for speed in 0.1 0.25 0.5; do cell $speed --belt-speed $speed; done
 cell s-curve --motion s-curve
+each random --motion random
 cell unseen --objects unseen
+each shapes --objects unseen --appearance seen
+each appearance --appearance unseen
 for arm in ur10e piper arx5; do cell $arm --arm $arm; done
 for speed in 0.6 0.7; do each $speed --belt-speed $speed; done
 each 0.1-ros --ros
@@ -39,5 +42,5 @@ if [[ -n ${SCANS:-} ]]; then
 fi
 row rotate-angle --skill rotate --angle 70
 row pick-reversed --belt-speed -0.1
-for motion in random speed-change stop-start; do row "pick-$motion" --motion $motion; done
+for motion in speed-change stop-start; do row "pick-$motion" --motion $motion; done
 row pick-0.1-no-tracking --no-tracking
