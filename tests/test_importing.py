@@ -21,7 +21,7 @@ from gem_core.values import Guidance, Phase, Status, Tracks
 from gem_learning.dataset import Dataset
 from gem_learning.hindsight import Hindsight
 from gem_learning.takes import takes
-from gem_policy.state import ANCHOR, HANG, TO_TURN
+from gem_policy.state import ANCHOR, GRIPPING, HANG, TO_TURN
 from gem_ros import convert, images
 from gem_ros.joints import JointCodec
 from gem_sim.cameras import Cameras
@@ -130,6 +130,22 @@ def as_ros2_bag_record(path, parts, types, plugin, compression=CompressionMode.N
 def lessons(cell, shipped, bag, skill):
     (take,) = takes(Playback(bag, cell, ""), cell, shipped.config.preprocessing)
     return Hindsight(cell, shipped).lessons(take, skill)
+
+
+def test_fingers_seen_by_a_camera_that_is_off_are_no_part_of_the_object(
+    tmp_path, cell, shipped, messages, types
+):
+    (episode := record(tmp_path, messages, types)).keep()
+    wrist = cell.cameras["wrist"]
+    pose = wrist.pose.model_copy(update={"xyz": tuple(np.add(wrist.pose.xyz, (0, 0.004, 0)))})
+    off = cell.model_copy(
+        update={"cameras": cell.cameras | {"wrist": wrist.model_copy(update={"pose": pose})}}
+    )
+    (lesson,) = lessons(off, shipped, episode.path, "pick")
+    for sample in (each for each in lesson.runs[0] if not each.facts[GRIPPING]):
+        near = np.abs(sample.points[:, 0] - sample.facts[ANCHOR][0]) < 0.12  # Without the container.
+        assert sample.points[sample.is_object & near, 2].max() < 0.046  # The block is 40 mm high.
+        assert sample.facts[ANCHOR][2] < 0.046
 
 
 def test_a_pick_loses_its_idle_start_and_the_belts_motion(tmp_path, cell, shipped, messages, types):

@@ -16,7 +16,8 @@ from gem_tracking.stage import HAND_RADIUS, Tracking
 
 MAX_FRAMES = 2000  # Of a take. Earlier ones are dropped.
 AFTER = 1.5  # Seconds that a take goes on for once the fingers have opened.
-FINGER_MARGIN = 0.003
+FINGER_MARGIN = 0.009  # A wrist camera that is a little off shows the fingers beside their true place.
+PAD_MARGIN = 0.003  # In its place between fingers that are closing, where the object is.
 CLEAR = HAND_RADIUS + 0.1  # From an item in hand, for the whole of another object to be seen.
 
 
@@ -30,12 +31,13 @@ class Moment:
     tracks: tuple[Track, ...]
 
 
-def _standing(cloud: Cloud, cell: Cell) -> Array:
+def _standing(cloud: Cloud, cell: Cell, gripping: bool) -> Array:
     """Raised points over the belt, without the fingers."""
     across, travel, along = apply(np.linalg.inv(pose_to_matrix(cloud.tool_pose)), cloud.points).T
     gripper, outside = cell.gripper, np.abs(travel) - cloud.opening / 2
     fingers = (np.abs(across) < gripper.finger[0] / 2 + FINGER_MARGIN) & (along < gripper.tip + FINGER_MARGIN)
-    fingers &= (outside > -FINGER_MARGIN) & (outside < gripper.finger[1] + FINGER_MARGIN)
+    inner = PAD_MARGIN if gripping else FINGER_MARGIN
+    fingers &= (outside > -inner) & (outside < gripper.finger[1] + FINGER_MARGIN)
     return (cloud.points[:, 2] > BELT_HEIGHT) & (np.abs(cloud.points[:, 1]) < cell.belt.width / 2) & ~fingers
 
 
@@ -56,7 +58,7 @@ def takes(
                 deque((each for each in moments if each.cloud.stamp > held_at), MAX_FRAMES),
                 None,
             )
-        standing, tool = _standing(cloud, cell), cloud.tool_pose
+        standing, tool = _standing(cloud, cell, task.gripping), cloud.tool_pose
         apart = np.linalg.norm(cloud.points[:, :2] - tool[:2], axis=1) > HAND_RADIUS * task.gripping
         tracks = tracking.update(Mask(cloud.stamp, cloud.points[standing & apart], tool), None).tracks
         trusted = tuple(
