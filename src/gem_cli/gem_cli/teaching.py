@@ -46,9 +46,9 @@ def finetune(
         "runs/tuned.safetensors"
     ),
     checkpoint: Checkpoint = None,
-    rehearsal: Annotated[int, Option(min=1, help="Simulated demonstrations to mix in.")] = 700,
-    steps: Annotated[int, Option(min=1)] = 1500,
-    learning_rate: float = 2e-4,
+    rehearsal: Annotated[int, Option(min=1, help="Simulated demonstrations to mix in.")] = 420,
+    steps: Annotated[int, Option(min=1)] = 900,
+    learning_rate: float = 2.5e-4,
     bfloat16: Bfloat16 = False,
     episodes: Annotated[int, Option(min=0, help="Of each skill, before and after.")] = 20,
     scenario: ScenarioFile = None,
