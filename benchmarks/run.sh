@@ -33,7 +33,7 @@ cell unseen --objects unseen
 each shapes --objects unseen --appearance seen
 each appearance --appearance unseen
 for arm in ur10e piper arx5; do cell $arm --arm $arm; done
-for speed in 0.6 0.7; do each $speed --belt-speed $speed; done
+for speed in 0.05 0.6 0.7; do each $speed --belt-speed $speed; done
 each 0.1-ros --ros
 
 if [[ -n ${SCANS:-} ]]; then

@@ -8,6 +8,7 @@ from gem_core.values import SKILLS
 RESULTS = Path(__file__).parent / "results"
 # A row's name in run.sh, its title, and the paper's figures.
 ROWS = (
+    ("0.05", "Seen, 0.05 m/s", (0.92, 1.00, 0.91, 0.87)),
     ("0.1", "Seen, 0.1 m/s", (0.94, 1.00, 0.90, 0.86)),
     ("0.25", "Seen, 0.25 m/s", (0.86, 0.98, 0.85, 0.63)),
     ("0.5", "Seen, 0.5 m/s", (0, 0, 0, 0)),
