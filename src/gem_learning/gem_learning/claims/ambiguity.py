@@ -29,7 +29,7 @@ from gem_sim.pick_expert import PickExpert
 from gem_sim.scenario import Placed
 from gem_sim.world import World, standing_at
 
-DEMONSTRATIONS, SHARE = 50, 0.15  # The latter is of the budget's minutes.
+DEMONSTRATIONS = 50
 SIDE, APART, SCATTER = 0.035, 0.12, 0.003
 BLOCK = Item("block", [solids.box(SIDE, SIDE, SIDE)], 0.05, np.array([(0.8, 0.2, 0.2)] * 2 + [(0, 0, 0)]))
 MIDDLE = np.array([0, 0, SIDE])
@@ -80,7 +80,7 @@ def run(lab: Lab) -> Table:
     recipes = {
         f"two-blocks-{head}": make_recipe("small", [f"head={head}"], data=[shard.parent]) for head in HEADS
     }
-    lab.train(recipes, SHARE)
+    lab.train(recipes)
     first = DEMONSTRATIONS + lab.budget.seed
     seeds = range(first, first + lab.budget.episodes)
     outcomes = [list(run_all(partial(_lifts, lab.network(name)), seeds, lab.workers)) for name in recipes]

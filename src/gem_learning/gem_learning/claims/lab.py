@@ -98,12 +98,12 @@ class Lab:
     def _trained(self, name: str) -> bool:
         return self.network(name).exists() and not self.network(name).with_suffix(".state").exists()
 
-    def train(self, recipes: Mapping[str, Recipe], share: float = 1.0) -> None:
-        """Train those that are missing for this share of the budget, one on each core."""
+    def train(self, recipes: Mapping[str, Recipe]) -> None:
+        """Train those that are missing, one on each core."""
         missing = [name for name in recipes if not self._trained(name)]
         if any(self.data in recipes[name].data for name in missing):
             self._demonstrate()
-        recipes = self.planned(recipes, share)
+        recipes = self.planned(recipes)
         if missing:
             self.say(f"training: {', '.join(missing)}")
             jobs = [(self.network(name), recipes[name]) for name in missing]
@@ -113,9 +113,9 @@ class Lab:
             sha256 = checkpoint.digest(self.network(name))
             self.used[name] = {"sha256": sha256, "steps": recipe.steps, "batch": recipe.batch}
 
-    def planned(self, recipes: Mapping[str, Recipe], share: float = 1.0) -> dict[str, Recipe]:
+    def planned(self, recipes: Mapping[str, Recipe]) -> dict[str, Recipe]:
         """With as many steps as fit. Recipes whose steps cost the same are timed once, and get the same."""
-        seconds, paths = 60 * share * self.budget.minutes, {}
+        seconds, paths = 60 * self.budget.minutes, {}
         for name, recipe in recipes.items():
             shape = recipe.network.model_dump_json(exclude={"replan", "power"})
             paths[name] = self.folder / "steps" / _key(shape, recipe.batch, recipe.optimiser, seconds)
