@@ -13,7 +13,7 @@ from gem_learning import models
 from gem_learning.claims.lab import SKILLS, Budget, Lab
 from gem_learning.claims.table import Row, Score, Table
 from gem_learning.evaluate import Trial
-from gem_learning.recipes import make_recipe
+from gem_learning.recipes import Recipe, make_recipe
 from gem_learning.team import choose_device
 from gem_policy import checkpoint
 from gem_sim.scenario import Scenario
@@ -21,7 +21,7 @@ from gem_sim.scenario import Scenario
 SEED, EPISODES = 900_000, 60
 REPLANS = (0.0, 0.1, 0.4)
 CANDIDATES = {  # The optimiser, the learning rate, the batch, and the power of a denoising loss.
-    "dp3": [("adamw", 1e-3, 64, 1), ("muon", 3e-3, 256, 1)],
+    "dp3": [("adamw", 1e-3, 64, 1), ("muon", 3e-3, 256, 1), ("muon", 3e-3, 256, 2), ("muon", 1.5e-3, 64, 1)],
     "dp": [("adamw", 1e-3, 64, 1), ("muon", 3e-3, 128, 1), ("muon", 3e-3, 128, 2)],
     "act": [("adamw", 3e-4, 32, 2), ("muon", 1.5e-3, 32, 2)],
     "convmlp": [("adamw", 1e-3, 64, 2), ("muon", 1.5e-3, 64, 2)],
@@ -38,11 +38,10 @@ def _scores(lab: Lab, names: list[str]) -> list[Score]:
     return [Score.of([each for _ in SKILLS for each in next(played)], None) for _ in names]
 
 
-def tune(lab: Lab, baseline: str) -> Table:
-    """Each candidate gets the whole budget. The best is then tried with other replanning."""
-    recipes, labels = {}, []
-    for index, (optimiser, rate, batch, power) in enumerate(CANDIDATES[baseline]):
-        recipes[f"{baseline}-{index}"] = make_recipe(
+def candidates(lab: Lab, baseline: str) -> dict[str, Recipe]:
+    """By the names of their networks."""
+    return {
+        f"{baseline}-{index}": make_recipe(
             baseline,
             [f"power={power}"],
             data=[lab.data],
@@ -50,10 +49,17 @@ def tune(lab: Lab, baseline: str) -> Table:
             learning_rate=rate,
             batch=batch,
         )
-        labels.append(
-            f"{optimiser} at {rate:g}, batch {batch}" + f", power {power}" * baseline.startswith("dp")
-        )
-    lab.train(recipes)
+        for index, (optimiser, rate, batch, power) in enumerate(CANDIDATES[baseline])
+    }
+
+
+def tune(lab: Lab, baseline: str) -> Table:
+    """Each candidate gets the whole budget. The best is then tried with other replanning."""
+    lab.train(recipes := candidates(lab, baseline))
+    labels = [
+        f"{optimiser} at {rate:g}, batch {batch}" + f", power {power}" * baseline.startswith("dp")
+        for optimiser, rate, batch, power in CANDIDATES[baseline]
+    ]
     scores = _scores(lab, list(recipes))
     best = max(zip(recipes, scores, strict=True), key=lambda pair: pair[1].value)[0]
     network = models.load(lab.network(best))
