@@ -7,7 +7,7 @@ import yaml
 from conftest import shared
 from PIL import Image
 from scipy.spatial.transform import Rotation
-from test_command_line import gem
+from test_command_line import gem, gem_here
 
 from gem_control.ik import solve
 from gem_core.cell import Box, Placement, load_cell
@@ -234,9 +234,9 @@ def test_segment_finds_an_object_and_a_grasp_across_it(tmp_path, cell):
     Image.fromarray(frame.depth).save(tmp_path / "depth.png")
     np.savetxt(tmp_path / "k.txt", frame.intrinsics.matrix, newline="\r\n", delimiter=",")
     words = ("segment", "color.png", "--depth", "depth.png", "--info", "k.txt", "--output", "out.png")
-    result = gem(*words, cwd=tmp_path)
+    result = gem_here(*words, cwd=tmp_path)
     openings = [int(line.split()[-3]) for line in result.stdout.splitlines() if line.startswith("grasp")]
     assert openings, result.stdout + result.stderr
     assert 10 < openings[0] - 1000 * np.ptp(item.solids[0][:, 1]) < 45
     assert (np.array(Image.open(tmp_path / "out.png")) == (255, 40, 40)).all(axis=2).sum() > 50
-    assert "--depth-scale" in gem(*words, "--depth-scale", 1, cwd=tmp_path).stderr
+    assert "--depth-scale" in gem_here(*words, "--depth-scale", 1, cwd=tmp_path).stderr

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 from scipy.spatial import ConvexHull
-from test_command_line import gem
+from test_command_line import gem_here
 
 from gem_control.tally import Tally
 from gem_core.cell import Box
@@ -164,12 +164,12 @@ def test_a_stopped_evaluation_goes_on_and_refuses_other_settings(tmp_path):
         "--json",
         "r.json",
     ]
-    assert gem(*words, cwd=tmp_path).returncode == 0
+    assert gem_here(*words, cwd=tmp_path).returncode == 0
     whole = json.loads((tmp_path / "r.json").read_text())
     first = replace(Verdict(**whole["runs"][0]), object="kept")
     report.write_json(tmp_path / "r.json.unfinished", [first], whole | {"first_seed": 0, "spacing": 6.0})
-    assert "other settings" in gem(*words, "--seed", "1", cwd=tmp_path).stderr
-    assert gem(*words, cwd=tmp_path).returncode == 0
+    assert "other settings" in gem_here(*words, "--seed", "1", cwd=tmp_path).stderr
+    assert gem_here(*words, cwd=tmp_path).returncode == 0
     runs = json.loads((tmp_path / "r.json").read_text())["runs"]
     assert (runs[0]["object"], runs[1]) == ("kept", whole["runs"][1])
     assert not (tmp_path / "r.json.unfinished").exists()

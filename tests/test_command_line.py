@@ -1,13 +1,17 @@
+import io
 import json
 import re
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from unittest.mock import patch
 
 import imageio_ffmpeg
 import numpy as np
 import pytest
 import trimesh
 
+from gem_cli.main import main
 from gem_learning import scaling
 from gem_policy import checkpoint
 from gem_sim.overlay import MASK_COLOR, TRACK_COLOR
@@ -17,6 +21,18 @@ from gem_tracking.stage import Tracking
 def gem(*words, cwd, timeout=400):
     command = [sys.executable, "-m", "gem_cli", *map(str, words)]
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=timeout)
+
+
+def gem_here(*words, cwd):
+    """As `gem`, in this process. A new one takes seconds to import torch."""
+    words, out, err = ["gem", *map(str, words)], io.StringIO(), io.StringIO()
+    with chdir(cwd), redirect_stdout(out), redirect_stderr(err), patch("sys.argv", words):
+        with pytest.raises(SystemExit) as end:
+            main()
+        if isinstance(code := end.value.code, str):  # As Python does with a message.
+            print(code, file=err)
+            code = 1
+    return subprocess.CompletedProcess(words, code, out.getvalue(), err.getvalue())
 
 
 def assert_shows_mask_and_track(video):
@@ -52,7 +68,7 @@ def assert_shows_mask_and_track(video):
 def test_bad_input_gives_one_line_and_a_failure(tmp_path, cell_text, words, cause):
     (tmp_path / "cut").write_bytes(checkpoint.SHIPPED.read_bytes()[:100_000])
     (tmp_path / "bad.yaml").write_text(cell_text.replace("stroke", "strok"))
-    result = gem(*words.split(), cwd=tmp_path)
+    result = (gem if words == "demo --checkpoint cut" else gem_here)(*words.split(), cwd=tmp_path)
     assert result.returncode == 1
     (line,) = (result.stdout + result.stderr).splitlines()
     assert cause in line
@@ -62,9 +78,10 @@ def test_generate_train_and_eval_work_together(tmp_path):
     for words in (
         "generate data --episodes 2",
         "train data --steps 3 --batch 4 --output net.safetensors",
-        "eval --episodes 2 --seed 5 --belt-speed 0.5 --checkpoint net.safetensors --json out/eval.json",
+        "eval --episodes 2 --seed 5 --belt-speed 0.5 --checkpoint net.safetensors --json out/eval.json "
+        "--workers 1",
     ):
-        result = gem(*words.split(), cwd=tmp_path)
+        result = gem_here(*words.split(), cwd=tmp_path)
         assert result.returncode == 0, result.stderr
         assert words.split()[0] in result.stderr  # Its progress bar.
     report = json.loads((tmp_path / "out/eval.json").read_text())
@@ -74,14 +91,14 @@ def test_generate_train_and_eval_work_together(tmp_path):
 
 
 def test_the_demo_picks_and_films(tmp_path):
-    result = gem("demo", "--count", 1, "--belt-speed", 0.25, cwd=tmp_path)
+    result = gem_here("demo", "--count", 1, "--belt-speed", 0.25, cwd=tmp_path)
     assert "1 of 1 succeeded" in result.stdout, result.stderr
     assert "1 in the bin" in result.stdout
     assert_shows_mask_and_track(tmp_path / "runs/demo.mp4")
 
 
 def test_the_benchmark_reports_every_part(tmp_path):
-    assert gem("bench", "--repeats", 3, "--json", "bench.json", cwd=tmp_path).returncode == 0
+    assert gem_here("bench", "--repeats", 3, "--json", "bench.json", cwd=tmp_path).returncode == 0
     times = json.loads((tmp_path / "bench.json").read_text())
     assert times.keys() >= {"fusion", "fusion_open3d", "policy", "sense_to_action", "control_step"}
     assert all(0 < figures["p50_ms"] <= figures["p99_ms"] for figures in times.values())
@@ -104,7 +121,7 @@ def test_the_scaling_benchmark_has_as_many_objects_as_it_says(cell, shipped, mon
 def test_the_report_films_failures_and_keeps_names_as_text(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     trimesh.creation.box((0.08, 0.03, 0.05)).export(tmp_path / "<b>$^$.stl")
-    result = gem(
+    result = gem_here(
         "eval", "--episodes", 1, "--belt-speed", 1, "--objects", ".", "--report", "report", cwd=tmp_path
     )
     assert result.returncode == 0, result.stderr

@@ -16,7 +16,7 @@ from action_msgs.msg import GoalStatus
 from gem_msgs.action import Manipulate
 from gem_msgs.msg import Orientation
 from rclpy.action import ActionClient
-from test_command_line import assert_shows_mask_and_track, gem
+from test_command_line import assert_shows_mask_and_track, gem, gem_here
 
 from gem_core.values import Phase
 from gem_ros import convert, topics
@@ -26,8 +26,8 @@ from gem_ros.joints import JointCodec
 
 def test_the_graph_picks_what_one_process_picks(tmp_path):
     reports = []
-    for mode in ((), ("--ros",)):
-        result = gem("eval", "--episodes", 3, "--belt-speed", 0.25, "--json", "out.json", *mode, cwd=tmp_path)
+    for run, mode in ((gem_here, ("--workers", 1)), (gem, ("--ros",))):
+        result = run("eval", "--episodes", 3, "--belt-speed", 0.25, "--json", "out.json", *mode, cwd=tmp_path)
         assert result.returncode == 0, result.stderr
         reports.append(json.loads((tmp_path / "out.json").read_text()))
     alone, graph = reports

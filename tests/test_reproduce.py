@@ -1,8 +1,8 @@
 import json
-import subprocess
 
 import numpy as np
 import pytest
+from test_command_line import gem_here
 
 from gem_core.values import Status
 from gem_learning.claims import comparisons, mask_precision, recital
@@ -13,13 +13,11 @@ from gem_learning.recipes import make_recipe
 
 
 def gem(*arguments):
-    return subprocess.run(
-        ["gem", "reproduce", *map(str, arguments)], capture_output=True, text=True, timeout=300
-    )
+    return gem_here("reproduce", *arguments, cwd=".")
 
 
 def test_an_experiment_runs_whole_and_is_not_done_twice(tmp_path):
-    budget = ["--folder", tmp_path, "--minutes=0.02", "--demonstrations=4", "--episodes=2", "--workers=1"]
+    budget = ["--folder", tmp_path, "--minutes=0.003", "--demonstrations=4", "--episodes=2", "--workers=1"]
     first = gem("ambiguity", *budget)
     assert first.returncode == 0, first.stderr
     result = json.loads((tmp_path / "ambiguity.json").read_text())

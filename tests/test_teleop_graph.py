@@ -13,7 +13,7 @@ pytest.importorskip("gem_msgs", reason="needs ROS 2 and gem_msgs; run `make setu
 from mock_cell import GEM, running
 from nav_msgs.msg import Odometry
 from std_msgs.msg import Bool
-from test_command_line import gem
+from test_command_line import gem, gem_here
 
 from gem_core.values import Phase
 from gem_learning.dataset import Dataset
@@ -88,7 +88,7 @@ def test_a_working_cell_is_recorded_a_bag_an_object(tmp_path, cell):
     words = "up sim record:=true count:=2 belt_speed:=0.25 real_time_factor:=0"
     result = gem(*words.split(), cwd=tmp_path)
     assert result.returncode == 0, result.stderr
-    result = gem("import-bag", "runs/bags", "--cell", "panda", cwd=tmp_path)
+    result = gem_here("import-bag", "runs/bags", "--cell", "panda", cwd=tmp_path)
     assert result.returncode == 0, result.stdout + result.stderr
     assert (
         len(list(tmp_path.glob("runs/bags/episode-*")))
@@ -103,7 +103,7 @@ def test_a_handles_pick_is_recorded_imported_and_trained_on(tmp_path, shipped):
         "import-bag runs/bags --cell panda",
         "finetune runs/taught --cell panda --rehearsal 2 --steps 3 --episodes 0",
     ):
-        result = gem(*words.split(), cwd=tmp_path)
+        result = (gem if words.startswith("up") else gem_here)(*words.split(), cwd=tmp_path)
         assert result.returncode == 0, result.stderr
     tuned, taught = checkpoint.load(tmp_path / "runs/tuned.safetensors"), Dataset([tmp_path / "runs/taught"])
     assert (taught.skills, tuned.config.skills) == (("pick",), shipped.config.skills)
