@@ -68,7 +68,7 @@ def assert_shows_mask_and_track(video):
 def test_bad_input_gives_one_line_and_a_failure(tmp_path, cell_text, words, cause):
     (tmp_path / "cut").write_bytes(checkpoint.SHIPPED.read_bytes()[:100_000])
     (tmp_path / "bad.yaml").write_text(cell_text.replace("stroke", "strok"))
-    result = (gem if words == "demo --checkpoint cut" else gem_here)(*words.split(), cwd=tmp_path)
+    result = gem(*words.split(), cwd=tmp_path)
     assert result.returncode == 1
     (line,) = (result.stdout + result.stderr).splitlines()
     assert cause in line
