@@ -83,7 +83,11 @@ def test_average_precision_of_a_case_worked_by_hand():
 
 
 def test_the_shipped_mask_finds_the_true_instances():
-    assert mask_precision.average_precision(mask_precision._scenes("seen", 0)) > 0.5
+    scenes = mask_precision._scenes("seen", 0)
+    early = [scene for scene, late in scenes if not late]
+    assert 0 < len(early) < len(scenes)
+    assert mask_precision.average_precision(early) > 0.8
+    assert mask_precision.average_precision([scene for scene, _ in scenes]) > 0.5
 
 
 def test_the_memory_learns_more_digits_than_the_last_one_could_tell():

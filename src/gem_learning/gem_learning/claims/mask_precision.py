@@ -1,7 +1,8 @@
 """The shipped mask's average precision over instances, by COCO's protocol with points for pixels.
 
 The scenes are from episodes of Put, so that some have two objects and some an item in the hand.
-The stack's instances have no confidence, so larger ones are ranked first.
+The stack's instances have no confidence, so larger ones are ranked first. They are told apart from above,
+so an item over its container is one with it: the scenes before the item is carried get a row of their own.
 """
 
 from collections.abc import Sequence
@@ -55,13 +56,14 @@ def average_precision(found: Sequence[Found]) -> float:
     return float(np.mean([np.append(row, 0)[at] for row, at in zip(best, reached, strict=True)]))
 
 
-def _scenes(objects: str, seed: int) -> list[Found]:
+def _scenes(objects: str, seed: int) -> list[tuple[Found, bool]]:
+    """Each with whether the item has been carried yet."""
     cell = load_cell()
     episode, perception = (
         Episode(Trial("put", cell, Scenario(objects=objects), checkpoint.SHIPPED), seed),
         Perception(cell),
     )
-    world, scenes = episode.world, []
+    world, scenes, carried = episode.world, [], False
     surfaces = {
         body.name: sample_surface(body.item.solids, np.random.default_rng(0))[0] for body in world.bodies
     }
@@ -75,23 +77,28 @@ def _scenes(objects: str, seed: int) -> list[Found]:
         truth[on_items] = np.argmin([tree.query(points[on_items])[0] for tree in trees], 0)
         tree = KDTree(points)
         instances = [tree.query(each)[1] for each in separate(pilot.mask.points) if len(each) >= NEW_POINTS]
-        scenes.append(match(instances, truth))
+        carried |= pilot.control.task.placing
+        scenes.append((match(instances, truth), carried))
     return scenes
 
 
-def run(lab: Lab) -> Table:
+def _score(episodes: Sequence[Sequence[Found]], paper: float | None) -> Score:
     """The interval comes from resampling whole episodes."""
-    seeds, rng = range(lab.budget.seed, lab.budget.seed + lab.budget.episodes), np.random.default_rng(0)
+    count = len(episodes)
+    draws = [range(count), *np.random.default_rng(0).integers(count, size=(RESAMPLES, count))]
+    value, *others = (average_precision([scene for at in each for scene in episodes[at]]) for each in draws)
+    low, high = np.percentile(others, (2.5, 97.5)).tolist()
+    return Score(value, sum(map(len, episodes)), (low, high), paper)
+
+
+def run(lab: Lab) -> Table:
+    """On seen objects, and on held-out ones."""
+    seeds = range(lab.budget.seed, lab.budget.seed + lab.budget.episodes)
     lab.used[checkpoint.SHIPPED.stem] = {"sha256": checkpoint.digest(checkpoint.SHIPPED)}
-    scores = []
+    whole, early = [], []
     for objects, paper in (("seen", None), ("unseen", 0.865)):
         episodes = list(run_all(partial(_scenes, objects), seeds, lab.workers))
-        draws = [range(len(seeds)), *rng.integers(len(seeds), size=(RESAMPLES, len(seeds)))]
-        value, *others = (
-            average_precision([scene for at in each for scene in episodes[at]]) for each in draws
-        )
-        low, high = np.percentile(others, (2.5, 97.5)).tolist()
-        scores.append(Score(value, sum(map(len, episodes)), (low, high), paper))
-    return Table(
-        "Mask AP (the paper's is on real scenes)", ["Seen", "Held out"], [Row("Shipped network", scores)]
-    )
+        whole.append(_score([[scene for scene, _ in each] for each in episodes], paper))
+        early.append(_score([[scene for scene, late in each if not late] for each in episodes], None))
+    rows = [Row("All scenes", whole), Row("Before the item is carried", early)]
+    return Table("Mask AP (the paper's is on real scenes)", ["Seen", "Held out"], rows)
