@@ -4,24 +4,25 @@ import json
 from pathlib import Path
 
 from gem_core.values import SKILLS
+from gem_learning.claims.comparisons import ARMS, BACKGROUNDS, MOTION, OBJECTS, SPEEDS
 
 RESULTS = Path(__file__).parent / "results"
 # A row's name in run.sh, its title, and the paper's figures.
 ROWS = (
-    ("0.05", "Seen, 0.05 m/s", (0.92, 1.00, 0.91, 0.87)),
-    ("0.1", "Seen, 0.1 m/s", (0.94, 1.00, 0.90, 0.86)),
-    ("0.25", "Seen, 0.25 m/s", (0.86, 0.98, 0.85, 0.63)),
-    ("0.5", "Seen, 0.5 m/s", (0, 0, 0, 0)),
+    ("0.05", "Seen, 0.05 m/s", SPEEDS.paper("0.05 m/s")),
+    ("0.1", "Seen, 0.1 m/s", SPEEDS.paper("0.1 m/s")),
+    ("0.25", "Seen, 0.25 m/s", SPEEDS.paper("0.25 m/s")),
+    ("0.5", "Seen, 0.5 m/s", SPEEDS.paper("0.5 m/s")),
     ("0.6", "Seen, 0.6 m/s", ()),
     ("0.7", "Seen, 0.7 m/s", ()),
     ("scans", "20 scans, unseen appearance", (0.86, 0.96, 0.90, None)),
     ("containers", "Scans into scanned containers", ()),
-    ("shapes", "Held-out shapes", (0.89, 0.98, 0.87, 0.85)),
-    ("appearance", "Unseen appearance", (0.95, 1.00, 0.88, 0.85)),
+    ("shapes", "Held-out shapes", OBJECTS.paper("Held out")),
+    ("appearance", "Unseen appearance", BACKGROUNDS.paper("Unseen")),
     ("unseen", "Held-out shapes and appearance", (None, None, None, 0.83)),
-    ("s-curve", "S-curve", (0.95, 1.00, 0.88, 0.81)),
-    ("random", "Random curves", (0.97, 1.00, 0.90, 0.75)),
-    ("ur10e", "UR10e", (0.95, 1.00, 0.88, 0.86)),
+    ("s-curve", "S-curve", MOTION.paper("S-curve")),
+    ("random", "Random curves", MOTION.paper("Random curves")),
+    ("ur10e", "UR10e", ARMS.paper("UR10e")),
     ("piper", "Piper", ()),
     ("arx5", "ARX5", ()),
     ("angle", "By an angle of 70°", ()),

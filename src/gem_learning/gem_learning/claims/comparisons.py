@@ -40,6 +40,10 @@ class Comparison:
     title: str
     set_ups: tuple[SetUp, ...]
 
+    def paper(self, label: str) -> tuple[float, ...]:
+        """The paper's figures for a row."""
+        return next(each.paper for each in self.set_ups if each.label == label)
+
     def __call__(self, lab: Lab) -> Table:
         variants = [each.variant for each in self.set_ups if each.variant]
         lab.train({name: make_recipe(data=[lab.data], **VARIANTS[name]) for name in variants})
