@@ -21,7 +21,7 @@ from gem_sim.scenario import Scenario
 SEED, EPISODES = 900_000, 60
 REPLANS = (0.0, 0.1, 0.4)
 CANDIDATES = {  # The optimiser, the learning rate, the batch, and the power of a denoising loss.
-    "dp3": [("adamw", 1e-3, 64, 1), ("adamw", 1e-3, 64, 2), ("muon", 1.5e-3, 64, 1)],
+    "dp3": [("adamw", 1e-3, 64, 1), ("muon", 3e-3, 64, 1), ("muon", 1.5e-3, 64, 1)],
     "dp": [("adamw", 1e-3, 64, 1), ("muon", 3e-3, 128, 1), ("muon", 3e-3, 128, 2)],
     "act": [("adamw", 3e-4, 32, 2), ("muon", 1.5e-3, 32, 2)],
     "convmlp": [("adamw", 1e-3, 64, 2), ("muon", 1.5e-3, 64, 2)],

@@ -48,7 +48,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "pretrained": "facebook/dinov2-small",
         "batch": 32,
     },
-    "dp3": {"network": BaselineConfig(baseline="dp3", chunk=16, replan=0.1)},
+    "dp3": {"network": BaselineConfig(baseline="dp3", chunk=16, replan=0.1, power=1)},
     "dp": {"network": BaselineConfig(baseline="dp", chunk=16, replan=0.1, unet=(64, 128, 256))},
     "act": {"network": BaselineConfig(baseline="act"), "batch": 32},
     "convmlp": {"network": BaselineConfig(baseline="convmlp")},

@@ -33,7 +33,7 @@ WARM_STEPS, TIMED_SHARE = 2, 0.01
 class Budget(Section):
     """`minutes` of one core train a network. A figure of one skill has `episodes`, from `seed` on."""
 
-    minutes: float = Field(default=20, gt=0)
+    minutes: float = Field(default=20.0, gt=0)
     demonstrations: int = Field(default=8000, ge=len(SKILLS))
     episodes: int = Field(default=100, ge=2)
     seed: int = Field(default=0, ge=0)
